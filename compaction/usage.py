@@ -61,3 +61,9 @@ class Rates:
     cache_read: float
     cache_write: float
     output: float
+
+
+def unreported(rates: Rates | None) -> Usage:
+    """The usage of a call that was cut short: unknown, except that a free model stays free."""
+    free = rates is not None and not rates.input and not rates.output
+    return Usage(cost_usd=0.0 if free else None)
