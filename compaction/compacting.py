@@ -1,0 +1,108 @@
+"""The one call: run a strategy, then measure what came of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compaction.job import Job, Plan
+from compaction.literals import share_kept
+from compaction.messages import Message
+from compaction.model import Model, ToolSpec
+from compaction.options import Options
+from compaction.registry import get_strategy
+from compaction.result import Compaction, CompactionError, Fate
+from compaction.sizes import Sizer
+from compaction.usage import Usage
+from compaction.validity import Sourced, mend, problems
+
+
+async def compact(
+    messages: Sequence[Message],
+    strategy: str,
+    *,
+    model: Model | None = None,
+    options: Options = Options(),  # noqa: B008 (frozen)
+    tools: Sequence[ToolSpec] = (),
+    sizer: Sizer = Sizer(),  # noqa: B008 (frozen)
+) -> Compaction:
+    """A smaller context to continue from. `tools` are the ones that the conversation is sent with.
+
+    Raises ValueError for an unknown strategy, CompactionError when nothing usable comes out, and
+    the model's own ModelError.
+    """
+    chosen = get_strategy(strategy)
+    if chosen.uses_model and model is None:
+        raise CompactionError(f"{strategy} needs a model. Name one, or use ledger, which has none.")
+
+    faults = problems(messages)
+    sourced: list[Sourced] = mend(messages) if faults else list(enumerate(messages))
+    if options.checkpoint:
+        options = replace(options, checkpoint=_position(sourced, options.checkpoint))
+    job = Job([message for _, message in sourced], strategy, options, model, tools, sizer)
+    if faults:
+        job.notes.append(f"The conversation was repaired first. {faults[0]}")
+
+    plan = await chosen.plan(job) if job.open else Plan()
+    result = job.assemble(plan)
+    fates = _fates(job, plan, sourced, messages)
+    before, after = sizer.total(messages), sizer.total(result)
+    return Compaction(
+        messages=result,
+        text=plan.text or plan.stand_in or _describe(fates),
+        tokens_before=before,
+        tokens_after=after,
+        notes=(*job.notes, *_size_notes(job, fates, before, after)),
+        records=plan.records,
+        fates=fates,
+        usage=Usage.total(job.usages),
+        literals_kept=share_kept(messages, result),
+    )
+
+
+def _position(sourced: Sequence[Sourced], index: int) -> int:
+    """Where an index of the input falls once the input is mended."""
+    earlier = [
+        at for at, (source, _) in enumerate(sourced) if source is not None and source < index
+    ]
+    return earlier[-1] + 1 if earlier else 0
+
+
+def _fates(
+    job: Job, plan: Plan, sourced: Sequence[Sourced], messages: Sequence[Message]
+) -> tuple[Fate, ...]:
+    removed: Fate = "summarised" if plan.summarised else "dropped"
+    changed: dict[int, Fate] = {index: "masked" for index in job.open if index in plan.masked}
+    changed |= dict.fromkeys(job.without([*plan.keep, *plan.masked]), removed)
+    fates: list[Fate] = ["kept" if message.role == "system" else "dropped" for message in messages]
+    for index, (source, _) in enumerate(sourced):
+        if source is not None:
+            fates[source] = changed.get(index, "kept")
+    return tuple(fates)
+
+
+def _describe(fates: Sequence[Fate]) -> str:
+    kept = fates.count("kept")
+    return (
+        "Every message stays." if kept == len(fates) else f"{kept} of {len(fates)} messages stay."
+    )
+
+
+def _size_notes(job: Job, fates: Sequence[Fate], before: int, after: int) -> list[str]:
+    notes = []
+    if not job.open:
+        notes.append("Nothing to compact: every message is one that must stay.")
+    elif after >= before and all(fate == "kept" for fate in fates):
+        notes.append("Nothing was removed, so it is no smaller.")
+    elif after >= before:
+        notes.append(f"No smaller than what it replaces: {after:,} tokens against {before:,}.")
+
+    budget = job.options.budget
+    if budget is not None and after > budget:
+        fixed = job.sizer.total(job.assemble(Plan()))
+        cause = (
+            "the system prompt, the tools, the pins and the messages that must stay take"
+            f" {fixed:,} alone"
+            if fixed > budget
+            else f"{fixed:,} must stay, and {job.origin} needed {after - fixed:,} more"
+        )
+        notes.append(f"Over the budget of {budget:,} tokens by {after - budget:,}: {cause}.")
+    return notes

@@ -1,0 +1,5 @@
+"""Small pieces of text that several strategies write."""
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
