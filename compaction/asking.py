@@ -1,7 +1,9 @@
 """One question about a conversation, asked on that conversation's own prefix."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from compaction.messages import Message, user
 from compaction.model import Model, Reply, Request, ToolSpec, complete
@@ -26,3 +28,12 @@ async def ask_about(
         return first
     second = await complete(model, replace(request, tools=(), reusable=0))
     return replace(second, usage=Usage.total([first.usage, second.usage]))
+
+
+def json_object(reply: str) -> dict[str, Any] | None:
+    """The object in a reply, whatever fence or preamble a model has put around it."""
+    try:
+        value, _ = json.JSONDecoder(strict=False).raw_decode(reply, reply.index("{"))
+    except (ValueError, RecursionError):
+        return None
+    return dict(value)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from compaction.job import Job, Plan
-from compaction.literals import share_kept
+from compaction.loss import share_kept
 from compaction.messages import Message
 from compaction.model import Model, ToolSpec
 from compaction.options import Options
@@ -69,9 +69,10 @@ def _position(sourced: Sequence[Sourced], index: int) -> int:
 def _fates(
     job: Job, plan: Plan, sourced: Sequence[Sourced], messages: Sequence[Message]
 ) -> tuple[Fate, ...]:
-    removed: Fate = "summarised" if plan.summarised else "dropped"
+    retold = set(plan.summarised)
     changed: dict[int, Fate] = {index: "masked" for index in job.open if index in plan.masked}
-    changed |= dict.fromkeys(job.without([*plan.keep, *plan.masked]), removed)
+    for index in job.without([*plan.keep, *plan.masked]):
+        changed[index] = "summarised" if index in retold else "dropped"
     fates: list[Fate] = ["kept" if message.role == "system" else "dropped" for message in messages]
     for index, (source, _) in enumerate(sourced):
         if source is not None:

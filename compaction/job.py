@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import floor
 
+from compaction.bridges import bridge
 from compaction.messages import Message
 from compaction.model import Model, ToolSpec
 from compaction.options import Options
@@ -31,18 +32,11 @@ class Plan:
     """Indexes of messages that stay. Keeping any part of a step keeps all of it."""
     masked: Mapping[int, str] = field(default_factory=dict)
     """New text for messages that stay, by index."""
-    summarised: bool = False
-    """The stand-in was written from a reading of all that goes."""
+    summarised: Collection[int] = ()
+    """Indexes of messages that the stand-in retells. Others that go count as dropped."""
     text: str = ""
     """What a card shows, if not the stand-in."""
     records: tuple[Record, ...] = ()
-
-
-def bridge(after: Message, origin: str) -> Message:
-    """The least that can be said between two messages of one side."""
-    if after.role in ("user", "tool"):
-        return Message("assistant", "Understood.", origin=origin)
-    return Message("user", "Go on.", origin=origin)
 
 
 _BRIDGE_SIZE = estimate_message(bridge(Message("user"), ""))
@@ -83,20 +77,25 @@ class Job:
         """The indexes that the strategy decides on: the span, less what is pinned."""
         self._facts = unpinned(messages, options.pinned_facts)
 
-        self.fixed = sum(map(estimate_message, self.assemble(Plan())))
-        """The size of what stays under every plan."""
-        fixed = self.fixed + MESSAGE_OVERHEAD + 2 * _BRIDGE_SIZE
-        default = max(round(DEFAULT_SHARE * self.size(self.open)), LEAST_DEFAULT_ROOM)
-        self.room = default if options.budget is None else self._units(options.budget) - fixed
+        fixed = sum(map(estimate_message, self.assemble(Plan())))
+        fixed += MESSAGE_OVERHEAD + 2 * _BRIDGE_SIZE
+        if options.budget is None:
+            share = round(DEFAULT_SHARE * self.size(self.open))
+            self._limit = fixed + max(share, LEAST_DEFAULT_ROOM)
+        else:
+            self._limit = floor((options.budget - sizer.overhead) / sizer.scale)
+        self.room = self._limit - fixed
         """What the stand-in's text and the newest messages kept may add up to."""
 
     def size(self, indexes: Iterable[int]) -> int:
         return sum(self.sizes[index] for index in indexes)
 
+    def spare(self, plan: Plan) -> int:
+        """How much of the budget the plan leaves; negative if it is over."""
+        return self._limit - sum(map(estimate_message, self.assemble(plan)))
+
     def fits(self, plan: Plan) -> bool:
-        if self.options.budget is None:
-            return sum(map(estimate_message, self.assemble(plan))) <= self.fixed + self.room
-        return self.sizer.total(self.assemble(plan)) <= self.options.budget
+        return self.spare(plan) >= 0
 
     def newest(self, room: int) -> list[int]:
         """The longest run of the newest open messages that fits and begins at a safe point."""
@@ -145,9 +144,6 @@ class Job:
 
     def _whole_steps(self, indexes: Iterable[int]) -> set[int]:
         return {member for index in indexes for member in self._steps[index]}
-
-    def _units(self, tokens: int) -> int:
-        return floor((tokens - self.sizer.overhead) / self.sizer.scale)
 
 
 def _steps(messages: Sequence[Message]) -> list[range]:

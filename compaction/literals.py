@@ -1,17 +1,127 @@
 """Literals: the exact strings that a paraphrase loses. Keeping one is not understanding it."""
 
 import re
-from collections.abc import Sequence
+import typing
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from compaction.messages import Message
+from compaction.transcript import full_text
 
-_LITERAL = re.compile(r"https?://[^\s\"'<>)]+|\b\w+(?:[_./]\w+)+|\b[A-Za-z][a-z]+[A-Z]\w*|\b\d{2,}")
-
-
-def share_kept(before: Sequence[Message], after: Sequence[Message]) -> float | None:
-    had, has = _literals(before), _literals(after)
-    return len(had & has) / len(had) if had else None
+Kind = typing.Literal["url", "path", "identifier", "command", "error", "number", "name"]
 
 
-def _literals(messages: Sequence[Message]) -> set[str]:
-    return {found for m in messages if m.role != "system" for found in _LITERAL.findall(m.text)}
+@dataclass(frozen=True, slots=True)
+class Literal:
+    text: str
+    kind: Kind
+    start: int
+    end: int
+
+
+# Not \w: in scripts written without spaces, prose runs straight into an identifier.
+_UPPER = "A-ZÀ-ÖØ-ÞΆΈ-ΫЀ-Я"
+_LOWER = "a-zß-öø-ɏά-ώа-џ"
+LETTERS = f"0-9_{_UPPER}{_LOWER}"
+"""The characters that continue a word, for use inside a character class."""
+
+_EXTENSION = r"\.[a-z][a-z0-9]{0,7}+"
+_FILE_TYPES = (
+    "c|cc|cfg|conf|cpp|cs|css|csv|db|docx|env|gif|go|gz|h|hpp|html|ini|ipynb|java|jpe?g|js|jsonl?"
+    "|jsx|kt|lock|lua|mdx?|[mc][jt]s|pdf|php|png|py|rb|rs|scss|sh|sql|svg|swift|toml|tsv|tsx?|txt"
+    "|vue|wav|webp|xlsx|xml|ya?ml|zip|com|org|net|io|dev"
+)
+_PROGRAMS = (
+    "apt|brew|bun|cargo|curl|docker|gh|git|go|gradle|kubectl|make|mvn|node|npm|npx|pip3?|pnpm"
+    "|psql|pytest|python3?|ruff|ssh|sudo|terraform|uvx?|yarn"
+)
+
+# Every repeat is bounded or possessive, so that no input takes more than linear time.
+_WORDS = re.compile(
+    rf"""(?<![{LETTERS}])(?=[{LETTERS}./~@ァ-ヺ])(?![a-z]++[ ,\n])(?:
+      (?P<url>[a-z]{{2,10}}://[^\s"'`<>()\[\]{{}}\\|\u3000-\u303f\uff00-\uffef]{{0,500}}[\w/=])
+    | (?P<path>
+        [A-Za-z]:(?:\\[\w.-]{{1,80}}+){{1,30}}(?<!\.)
+      | (?<![<./@-])(?:
+          (?:~?/|\.\.?/|[{LETTERS}.@][\w.@-]{{0,80}}+/)(?:[\w.@-]{{1,80}}+/){{0,30}}+
+          (?:[\w.-]{{0,80}}{_EXTENSION}(?![{LETTERS}]))
+        | (?:~?/|\.\.?/|[{LETTERS}.@][\w.@-]{{0,80}}+/)(?:[\w.@-]{{1,80}}/){{1,30}}
+          [{LETTERS}.-]{{0,80}}[{LETTERS}]
+        | (?:~/|\.\.?/|@[\w-]{{1,80}}+/)[{LETTERS}.-]{{0,80}}[{LETTERS}]
+        | [{LETTERS}.][{LETTERS}.@-]{{0,80}}\.(?:{_FILE_TYPES})(?![{LETTERS}(])
+      ))
+    | (?P<identifier>(?=[{LETTERS}]{{3,80}}+(?![{LETTERS}])|v[0-9]\.[0-9])(?:
+          _*+[{_UPPER}{_LOWER}][{_UPPER}{_LOWER}0-9]*+_[{LETTERS}]*+
+        | _++[{_UPPER}{_LOWER}][{LETTERS}]*+
+        | [A-Z]*+[a-z][a-z0-9]*+[A-Z][{LETTERS}]*+
+        | [A-Z][A-Z0-9]++[a-z]{{2}}[{LETTERS}]*+
+        | [A-Z]{{2,10}}-[0-9]++
+        | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
+        | (?=[0-9]*+[a-f])(?=[a-f]*+[0-9])[0-9a-f]{{7,}}+(?![{LETTERS}])
+        | [A-Za-z]++[0-9][{LETTERS}]*+(?:\.[0-9]++){{0,3}}
+      ))
+    | (?P<number>[0-9](?:[.,:/-]?[0-9]){{1,40}}+(?![→\t|])(?:%|[A-Za-z]{{1,3}}+)?(?![{LETTERS}]))
+    | (?P<name>
+        (?<=[{_LOWER},][ ])[{_UPPER}][{_UPPER}{_LOWER}]{{2,30}}+(?![{LETTERS}])
+        (?:[ ][{_UPPER}][{_LOWER}]{{2,30}}+(?![{LETTERS}]|[./][a-z])){{0,2}}
+      | [ァ-ヺ][ァ-ヺー]{{2,30}}
+    ))""",
+    re.VERBOSE,
+)
+_LINE = r"[^\n`]{3,120}(?<![\s.,;:])(?![^\s.,;:`])"
+_PHRASES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
+    ("command", re.compile(rf"`((?:{_PROGRAMS}) [^\n`]{{1,120}})`")),
+    ("command", re.compile(rf"\n(?:\$ |command: |cmd: |(?=(?:{_PROGRAMS}) -*[a-z]))({_LINE})")),
+    ("name", re.compile(r"[「『《]([^\n」』》]{2,30})[」』》]")),
+)
+# A search that begins with fixed text is many times faster, so an error is found from its colon.
+_ERROR_TAIL = re.compile(rf":(?:(?<=[Ee]rror:)|(?<=Exception:)|(?<=ERROR:)|(?<=fatal:)) {_LINE}")
+_ERROR_HEAD = re.compile(r"[A-Za-z]+\Z")
+
+
+def find_literals(text: str) -> list[Literal]:
+    """In order of position. A command or an error may have other literals inside it."""
+    found = [Literal(text[start:end], kind, start, end) for kind, start, end in _spans(text)]
+    return sorted(found, key=lambda literal: (literal.start, -literal.end))
+
+
+def _spans(text: str) -> Iterator[tuple[Kind, int, int]]:
+    for match in _WORDS.finditer(text):
+        yield typing.cast(Kind, match.lastgroup), *match.span()
+    for kind, pattern in _PHRASES:
+        for match in pattern.finditer(text):
+            yield kind, *match.span(1)
+    for match in _ERROR_TAIL.finditer(text):
+        if head := _ERROR_HEAD.search(text, max(match.start() - 40, 0), match.start()):
+            yield "error", head.start(), match.end()
+
+
+class _Index:
+    """Remembers each message's literals: baselines are made again after every turn.
+
+    It holds hashes, not messages, and starts afresh when full.
+    """
+
+    def __init__(self, capacity: int):
+        self._capacity = capacity
+        self._weight = 0
+        self._found: dict[int, Mapping[str, Kind]] = {}
+
+    def literals_of(self, message: Message) -> Mapping[str, Kind]:
+        key = hash((message.text, message.tool_calls))
+        found = self._found.get(key)
+        if found is None:
+            text = full_text(message)
+            found = {text[start:end]: kind for kind, start, end in _spans(text)}
+            if self._weight > self._capacity:
+                self.clear()
+            self._found[key] = found
+            self._weight += len(found) + 2
+        return found
+
+    def clear(self) -> None:
+        self._found, self._weight = {}, 0
+
+
+INDEX = _Index(capacity=150_000)
+literals_of = INDEX.literals_of

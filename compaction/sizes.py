@@ -13,9 +13,13 @@ MESSAGE_OVERHEAD = 4
 
 
 def estimate_text(text: str) -> int:
+    return ceil(unrounded_estimate(text))
+
+
+def unrounded_estimate(text: str) -> float:
     """Four ASCII characters make a token; wider characters weigh more, a CJK one about a token."""
     extra_bytes = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
-    return ceil(len(text) / 4 + extra_bytes * 3 / 8)
+    return len(text) / 4 + extra_bytes * 3 / 8
 
 
 def estimate_message(message: Message) -> int:

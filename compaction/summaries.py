@@ -1,42 +1,173 @@
-"""Getting a summary from a model."""
+"""Getting a summary from a model: on the warm prefix, from a rebuilt prompt, or in parts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 from compaction.asking import ask_about
-from compaction.job import Job, Plan
-from compaction.messages import Message, system, user
-from compaction.model import Reply, Request, complete
+from compaction.job import Job, Plan, is_request
+from compaction.messages import system, user
+from compaction.model import Model, ModelError, Reply, Request, complete
 from compaction.result import CompactionError
+from compaction.sizes import estimate_text
+from compaction.transcript import transcript
 from compaction.usage import Usage
+from compaction.wording import count, head, parts
 
-HEADING = "Summary of our conversation so far:"
-_ASK = "Summarise the conversation above in a short paragraph, then list its key facts."
+HEADING = "Summary of our conversation so far:\n\n"
 
-
-def summary_plan(summary: str) -> Plan:
-    return Plan(f"{HEADING}\n\n{summary}", summarised=True, text=summary)
-
-
-async def summarise_warm(job: Job) -> str:
-    assert job.model
-    reply = await ask_about(job.model, job.messages, _ASK, tools=job.tools, max_tokens=512)
-    return _text(job, reply)
-
-
-async def summarise(job: Job) -> str:
-    assert job.model
-    transcript = "\n\n".join(_line(job.messages[index]) for index in job.open)
-    prompt = (system("You summarise conversations."), user(f"{transcript}\n\n{_ASK}"))
-    return _text(job, await complete(job.model, Request(prompt, max_tokens=512, reusable=0)))
+_ROLE = "You write short, exact notes on conversations. You never answer or continue them."
+_THROUGH_LINE = (
+    "Summarise the conversation above in at most {words} words. Say what the user wants and where"
+    " things stand. Then list the key facts, with names, numbers and paths copied exactly."
+)
+_SHORTEST, _LONGEST = 60, 1500
+_SMALLEST_PART = 128
+_PART_SHARE = 0.7
+"""Of the free window. Code and logs take more tokens than the estimate says."""
 
 
-def _line(message: Message) -> str:
-    calls = "".join(f"\n{call.name}({call.arguments})" for call in message.tool_calls)
-    return f"{message.role}: {message.text}{calls}"
+@dataclass(frozen=True, slots=True)
+class Brief:
+    """What to ask for, and how large an answer is wanted."""
+
+    question: str
+    size: int
+    schema: Mapping[str, Any] | None = None
+
+    @property
+    def cap(self) -> int:
+        """Well above the size asked for: a long summary is usable, a cut-off one is not."""
+        return 2 * self.size + 256
 
 
-def _text(job: Job, reply: Reply) -> str:
+def summary_plan(job: Job, summary: str) -> Plan:
+    return Plan(HEADING + summary, summarised=job.open, text=summary)
+
+
+def summary_size(history: int, room: int) -> int:
+    return max(min(room - estimate_text(HEADING), history // 3, _LONGEST), _SHORTEST)
+
+
+def words_for(size: int) -> int:
+    """Few enough to leave room for markdown and long literals."""
+    return round(size * 0.055) * 10
+
+
+def with_focus(job: Job, question: str) -> str:
+    focus = job.options.focus.strip()
+    return f"{question} Concentrate on: {focus}" if focus else question
+
+
+async def summarise(job: Job, room: int) -> str:
+    """From a prompt of its own, which holds the open messages and nothing else."""
+    brief = await _through_line(job, room)
+    text = transcript(job.messages[index] for index in job.open)
+    while True:
+        summaries = await read_in_parts(job, text, brief)
+        joined = "\n\n".join(summaries)
+        merged_enough = len(summaries) == 1 or estimate_text(joined) <= brief.size
+        if merged_enough or len(joined) > len(text) * 0.75:
+            return joined
+        text = joined
+
+
+async def summarise_warm(job: Job, room: int) -> str:
+    """As one more question after the whole conversation, if the window has room for that."""
+    model, brief = _model(job), await _through_line(job, room)
+    question = brief.question + _scope(job)
+    window = await model.window()
+    needed = job.sizer.total([*job.messages, user(question)]) + brief.size
+    if window is None or needed <= window:
+        try:
+            reply = await ask_about(
+                model, job.messages, question, tools=job.tools, max_tokens=brief.cap
+            )
+        except ModelError as error:
+            _tolerate_overflow(job, error)
+        else:
+            return _text(job, reply, brief)
+    job.notes.append(f"The conversation overflows {model.ref}, so the prompt was rebuilt.")
+    return await summarise(job, room)
+
+
+async def read_in_parts(job: Job, text: str, brief: Brief) -> list[str]:
+    """A reply for each part of the text. Every character is read: there is one part if it fits."""
+    model = _model(job)
+    pending = [text]
+    if window := await model.window():
+        free = (window - brief.cap) / job.sizer.scale - estimate_text(_ROLE + brief.question) - 32
+        if estimate_text(text) > free:
+            pending = parts(text, max(int(free * _PART_SHARE), _SMALLEST_PART))
+    replies = []
+    while pending:
+        part = pending.pop(0)
+        try:
+            replies.append(_text(job, await complete(model, _request(part, brief)), brief))
+        except ModelError as error:
+            size = estimate_text(part)
+            if size <= _SMALLEST_PART:
+                raise
+            _tolerate_overflow(job, error)
+            pending[:0] = parts(part, size * 3 // 5)
+    if len(replies) > 1:
+        job.notes.append(f"Summarised in {len(replies)} parts, to fit the window of {model.ref}.")
+    return replies
+
+
+async def fit_window(job: Job, size: int) -> int:
+    """A size whose cap leaves most of the model's window for reading."""
+    window = await _model(job).window()
+    return max(min(size, window // 12), _SHORTEST) if window else size
+
+
+async def _through_line(job: Job, room: int) -> Brief:
+    size = await fit_window(job, summary_size(job.size(job.open), room))
+    question = _THROUGH_LINE.format(words=words_for(size))
+    if instruction := job.options.instruction.strip():
+        # The user decides the length too, so the cap follows the room alone.
+        question, size = instruction, await fit_window(job, max(min(room, _LONGEST), size))
+    return Brief(with_focus(job, question), size)
+
+
+def _request(text: str, brief: Brief) -> Request:
+    prompt = f"<conversation>\n{text}\n</conversation>\n\n{brief.question}"
+    return Request((system(_ROLE), user(prompt)), (), brief.cap, 0, brief.schema)
+
+
+def _scope(job: Job) -> str:
+    """A warm question sees everything, so it must be told which part will be replaced."""
+    scope = ""
+    if any(map(is_request, job.messages[: job.span.start])):
+        opening = head(" ".join(job.messages[job.span.start].text.split()), 16).strip()
+        scope += f' Begin at the message that starts "{opening}".' if opening else ""
+    if turns := sum(map(is_request, job.messages[job.span.stop :])):
+        scope += f" Leave out the last {count(turns, 'exchange')}, which will be kept."
+    return scope
+
+
+def _text(job: Job, reply: Reply, brief: Brief) -> str:
     job.usages.append(reply.usage)
+    text = reply.message.text.strip()
     if reply.cut_off:
-        raise CompactionError("The summary was cut off.", Usage.total(job.usages))
-    if not reply.message.text.strip():
-        raise CompactionError("The summary was empty.", Usage.total(job.usages))
-    return reply.message.text.strip()
+        fault = f"The summary was cut off, with a cap of {brief.cap:,} tokens."
+    elif not text:
+        fault = "The summary came back empty."
+    else:
+        return text
+    raise CompactionError(
+        f"{fault} Run it again, try another model, or use ledger.", Usage.total(job.usages)
+    )
+
+
+def _tolerate_overflow(job: Job, error: ModelError) -> None:
+    if error.kind != "overflow":
+        raise error
+    if error.usage:
+        job.usages.append(error.usage)
+
+
+def _model(job: Job) -> Model:
+    if job.model is None:
+        raise CompactionError(f"{job.origin} needs a model. Name one, or use ledger.")
+    return job.model

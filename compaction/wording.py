@@ -1,5 +1,28 @@
 """Small pieces of text that several strategies write."""
 
+from compaction.sizes import estimate_text
+
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def head(text: str, size: int) -> str:
+    """The longest start of the text within `size`, ending at a break if one is near."""
+    piece = text[: max(size, 0) * 4]
+    while piece and (actual := estimate_text(piece)) > size:
+        piece = piece[: len(piece) * size // actual]
+    if len(piece) < len(text):
+        for separator in ("\n\n", "\n", " "):
+            if (cut := piece.rfind(separator, len(piece) * 3 // 4)) > 0:
+                return piece[: cut + len(separator)]
+    return piece
+
+
+def parts(text: str, size: int) -> list[str]:
+    """Pieces within `size` that join up to the whole text."""
+    pieces, start = [], 0
+    while start < len(text):
+        pieces.append(head(text[start : start + size * 4 + 1], size) or text[start])
+        start += len(pieces[-1])
+    return pieces

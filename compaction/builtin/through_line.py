@@ -6,11 +6,11 @@ from compaction.summaries import summarise, summarise_warm, summary_plan
 
 
 async def plan_rebuilt(job: Job) -> Plan:
-    return summary_plan(await summarise(job))
+    return summary_plan(job, await summarise(job, job.room))
 
 
 async def plan_warm(job: Job) -> Plan:
-    return summary_plan(await summarise_warm(job))
+    return summary_plan(job, await summarise_warm(job, job.room))
 
 
 REBUILT = Strategy(

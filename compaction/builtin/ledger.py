@@ -1,0 +1,96 @@
+"""What was asked, the literals that summaries lose, and the newest messages. No model."""
+
+from collections.abc import Sequence
+
+from compaction.job import Job, Plan, is_request
+from compaction.listing import list_literals
+from compaction.loss import Standing
+from compaction.messages import user
+from compaction.ranking import rank
+from compaction.sizes import estimate_text
+from compaction.strategy import Strategy
+from compaction.wording import head
+
+_HEADING = "What I asked earlier, oldest first:"
+_REQUESTS_SHARE, _TAIL_SHARE = 0.15, 0.1
+_SHORTEST_REQUEST = 24
+
+_Request = tuple[int, str]
+"""The index of the message that it comes from, and its text on one line."""
+
+
+async def plan(job: Job) -> Plan:
+    if job.fits(everything := Plan(keep=job.open)):
+        return everything
+    tail = job.newest(int(job.room * _TAIL_SHARE))
+    asked, _ = _list_requests(_requests(job, tail), int(job.room * _REQUESTS_SHARE))
+    literals = literals_beside(job, asked, tail)
+
+    # A conversation with few literals leaves room, which goes to the other two parts.
+    room = job.room - estimate_text(literals) - 1
+    spare = room - estimate_text(asked) - job.size(tail)
+    longer_tail = job.newest(job.size(tail) + spare // 2)
+    if spare > _SHORTEST_REQUEST:
+        tail = longer_tail
+    size = room - job.size(tail) if spare > _SHORTEST_REQUEST else int(job.room * _REQUESTS_SHARE)
+    asked, quoted = _list_requests(_requests(job, tail), size)
+    tail = job.newest(room - estimate_text(asked))
+    return Plan("\n\n".join(filter(None, [asked, literals])), tail, summarised=quoted)
+
+
+def literals_beside(job: Job, text: str, tail: Sequence[int]) -> str:
+    """The best literals that this text and this tail lack, in the room that they leave."""
+    standing = Standing([*job.assemble(Plan(keep=tail)), user(text)])
+    room = job.room - estimate_text(text) - job.size(tail) - 1
+    return list_literals(rank(job.messages), room, standing)
+
+
+def _requests(job: Job, tail: Sequence[int]) -> list[_Request]:
+    requests = []
+    for index in job.without(tail):
+        message = job.messages[index]
+        if is_request(message):
+            requests.append((index, " ".join(message.text.split())))
+        elif message.origin and message.text.startswith(_HEADING):
+            earlier = message.text.partition("\n\n")[0].split("\n- ")[1:]
+            requests += [(index, text) for text in earlier]
+    return requests
+
+
+def _list_requests(requests: Sequence[_Request], room: int) -> tuple[str, list[int]]:
+    """All of them, the longest shortened; failing that, the first and the newest."""
+    room -= estimate_text(_HEADING)
+    sizes = [estimate_text(text) + 2 for _, text in requests]
+    chosen, left = [], room
+    for position in [0, *range(len(requests) - 1, 0, -1)][: len(requests)]:
+        left -= min(sizes[position], _SHORTEST_REQUEST)
+        if left < 0:
+            break
+        chosen.append(position)
+    if not chosen:
+        return "", []
+    longest = _fair_share([sizes[position] for position in chosen], room) - 2
+    picked = [requests[position] for position in sorted(chosen)]
+    lines = [_shortened(text, longest) for _, text in picked]
+    return "\n- ".join([_HEADING, *lines]), [index for index, _ in picked]
+
+
+def _fair_share(sizes: Sequence[int], room: int) -> int:
+    """The largest cap under which these sizes add up to no more than the room."""
+    for position, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - position)):
+            return share
+        room -= size
+    return max(sizes)
+
+
+def _shortened(text: str, size: int) -> str:
+    return text if estimate_text(text) <= size else f"{head(text, size - 1).rstrip()}…"
+
+
+STRATEGY = Strategy(
+    "ledger",
+    "Ledger",
+    "Your requests, the newest messages, and the exact strings that summaries lose. Free.",
+    plan,
+)

@@ -1,0 +1,83 @@
+"""Which literals of one context no longer stand in another."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+from functools import cached_property
+
+from compaction.literals import LETTERS, Kind, Literal, find_literals, literals_of
+from compaction.messages import Message
+from compaction.transcript import full_text
+
+_WORD = re.compile(f"[{LETTERS}]+")
+
+
+def share_kept(before: Sequence[Message], after: Sequence[Message]) -> float | None:
+    """Of the distinct literals outside the system prompt; `None` if there are none."""
+    had = literals_in(message for message in before if message.role != "system")
+    return 1 - len(_missing(had, after)) / len(had) if had else None
+
+
+def lost_literals(before: Sequence[Message], after: Sequence[Message]) -> dict[str, Kind]:
+    """Each literal that `after` lacks, with its kind, in the order that they were first said."""
+    return _missing(literals_in(message for message in before if message.role != "system"), after)
+
+
+def mark_lost(text: str, lost: Container[str]) -> list[str | Literal]:
+    """The whole text in order, as plain pieces and the lost literals between them."""
+    pieces: list[str | Literal] = []
+    position = 0
+    for literal in find_literals(text):
+        if literal.start >= position and literal.text in lost:
+            pieces += [text[position : literal.start], literal]
+            position = literal.end
+    return [piece for piece in (*pieces, text[position:]) if piece]
+
+
+def literals_in(messages: Iterable[Message]) -> dict[str, Kind]:
+    found: dict[str, Kind] = {}
+    for message in messages:
+        found.update(literals_of(message))
+    return found
+
+
+def stands_in(literal: str, text: str) -> bool:
+    """It is there whole: 80 does not stand in 8080."""
+    start = text.find(literal)
+    while start >= 0:
+        end = start + len(literal)
+        if not _joined(text, start) and not _joined(text, end):
+            return True
+        start = text.find(literal, start + 1)
+    return False
+
+
+def _joined(text: str, position: int) -> bool:
+    return 0 < position < len(text) and bool(_WORD.fullmatch(text, position - 1, position + 1))
+
+
+class Standing:
+    """`literal in Standing(messages)`, fast enough to ask of every literal in a long history."""
+
+    def __init__(self, messages: Sequence[Message]):
+        self._messages = messages
+        self._found = literals_in(messages)
+
+    def __contains__(self, literal: str) -> bool:
+        if literal in self._found:
+            return True
+        # It may yet be part of a longer literal, as a file's name is of its path.
+        words = _WORD.findall(literal)
+        return self._words.issuperset(words) and stands_in(literal, self._text)
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(map(full_text, self._messages))
+
+    @cached_property
+    def _words(self) -> frozenset[str]:
+        return frozenset(_WORD.findall(" ".join(set(self._text.split()))))
+
+
+def _missing(literals: dict[str, Kind], messages: Sequence[Message]) -> dict[str, Kind]:
+    standing = Standing(messages)
+    return {text: kind for text, kind in literals.items() if text not in standing}

@@ -1,0 +1,160 @@
+"""A quiz on a history, to be taken under any context. No model judges the answers."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+from compaction.asking import ask_about, json_object
+from compaction.loss import stands_in
+from compaction.messages import Message, system, user
+from compaction.model import Model, Request, ToolSpec, complete
+from compaction.transcript import full_text, transcript
+from compaction.usage import Usage
+from compaction.wording import parts
+
+_ROLE = "You write quiz questions on excerpts of a conversation."
+_WRITE = (
+    "Pick one specific detail of the excerpt above, such as a name, a number or a path. Reply with"
+    ' JSON: "answer" is that detail, copied exactly, in one to four words; "question" asks for it'
+    " without giving it away."
+)
+_SCHEMA = {
+    "type": "object",
+    "properties": {"answer": {"type": "string"}, "question": {"type": "string"}},
+    "required": ["answer", "question"],
+    "additionalProperties": False,
+}
+_ASK = '{question}\nAnswer in a few words from our conversation, or say "unknown".'
+_EXCERPT_SIZES = (48, 400)
+_LONGEST_ANSWER_WORDS, _LONGEST_ANSWER = 6, 120
+_GUESSABLE = {"yes", "no", "true", "false", "none", "unknown", "user", "assistant", "the", "a"}
+_Z_95 = 1.96
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Quiz:
+    questions: tuple[Question, ...]
+    discarded: int
+    """Questions that the model wrote and that could not be verified."""
+    usage: Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    question: Question
+    given: str
+
+    @property
+    def correct(self) -> bool:
+        """The expected words stand in the reply, apart from case, spacing and quotation marks."""
+        return stands_in(_plain(self.question.answer), _plain(self.given))
+
+    @property
+    def abstained(self) -> bool:
+        return not self.correct and stands_in("unknown", _plain(self.given))
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    answers: tuple[Answer, ...]
+    usage: Usage
+
+    @property
+    def correct(self) -> int:
+        return sum(answer.correct for answer in self.answers)
+
+    @property
+    def share(self) -> float | None:
+        return self.correct / len(self.answers) if self.answers else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the share. It is wide for a short quiz, as it should be."""
+        total, z2 = len(self.answers), _Z_95**2
+        spread = self.correct * (total - self.correct) / total if total else 0
+        centre = (self.correct + z2 / 2) / (total + z2)
+        half = _Z_95 * sqrt(spread + z2 / 4) / (total + z2)
+        return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+async def write_quiz(messages: Sequence[Message], model: Model, *, count: int = 8) -> Quiz:
+    """Up to `count` questions, from excerpts spread over a history of any length.
+
+    Each excerpt is one small call, and at most twice `count` are tried.
+    """
+    if count < 1:
+        raise ValueError(f"A quiz needs at least one question, not {count}.")
+    said = [message for message in messages if message.role != "system"]
+    history = _plain("\n".join(map(full_text, said)))
+    prompt = _plain("\n".join(message.text for message in messages if message.role == "system"))
+    questions: dict[str, Question] = {}
+    usages = []
+    for excerpt in _excerpts(transcript(said), count):
+        asked = (system(_ROLE), user(f"<excerpt>\n{excerpt}\n</excerpt>\n\n{_WRITE}"))
+        reply = await complete(model, Request(asked, (), 128, 0, _SCHEMA))
+        usages.append(reply.usage)
+        question = _parse(reply.message.text)
+        if question and _verifiable(question, history, prompt):
+            questions.setdefault(_plain(question.answer), question)
+        if len(questions) == count:
+            break
+    return Quiz(tuple(questions.values()), len(usages) - len(questions), Usage.total(usages))
+
+
+async def take_quiz(
+    questions: Sequence[Question],
+    messages: Sequence[Message],
+    model: Model,
+    *,
+    tools: Sequence[ToolSpec] = (),
+    on_answer: Callable[[Answer], None] | None = None,
+) -> Score:
+    """Each question alone after the context, so that all but the first ride its cache."""
+    answers, usages = [], []
+    for question in questions:
+        asked = _ASK.format(question=question.text)
+        # The low cap keeps a model from scoring by reciting everything it has.
+        reply = await ask_about(model, messages, asked, tools=tools, max_tokens=48)
+        answers.append(Answer(question, reply.message.text.strip()))
+        usages.append(reply.usage)
+        if on_answer:
+            on_answer(answers[-1])
+    return Score(tuple(answers), Usage.total(usages))
+
+
+def _excerpts(text: str, count: int) -> list[str]:
+    """`count` evenly spaced excerpts, then those between them as reserves."""
+    smallest, largest = _EXCERPT_SIZES
+    pieces = parts(text, min(max(len(text) // (8 * count), smallest), largest))
+    slots = [*range(0, 2 * count, 2), *range(1, 2 * count, 2)]
+    picks = dict.fromkeys((2 * slot + 1) * len(pieces) // (4 * count) for slot in slots)
+    return [pieces[pick] for pick in picks] if pieces else []
+
+
+def _parse(reply: str) -> Question | None:
+    match json_object(reply):
+        case {"question": str(text), "answer": str() | int() | float() as answer} if text.strip():
+            return Question(text.strip(), str(answer).strip())
+    return None
+
+
+def _verifiable(question: Question, history: str, system_prompt: str) -> bool:
+    answer = _plain(question.answer)
+    short = len(answer.split()) <= _LONGEST_ANSWER_WORDS and len(answer) <= _LONGEST_ANSWER
+    if not short or answer in _GUESSABLE or not any(map(str.isalnum, answer)):
+        return False
+    given_away = _plain(f"{_ASK.format(question=question.text)}\n{system_prompt}")
+    return stands_in(answer, history) and not stands_in(answer, given_away)
+
+
+def _plain(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(re.sub(r"[`*\"“”]", "", folded).split()).rstrip(".。!")
