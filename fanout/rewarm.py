@@ -1,0 +1,30 @@
+"""Putting a conversation back into a cache that a rebuilt probe took from it."""
+
+from collections.abc import Iterable
+from time import perf_counter
+
+from compaction.codec import Json
+from compaction.messages import user
+from compaction.model import Model, Request
+from fanout.prefix import Prefix
+from fanout.results import ProbeResult
+from fanout.scheduling import Scheduler
+
+
+def was_evicted(model: Model, results: Iterable[ProbeResult]) -> bool:
+    """Whether these probes left `model`'s only cache holding another prompt."""
+    return model.traits.single_cache and any(
+        result.cache_state == "rebuilt" and result.model == model.ref for result in results
+    )
+
+
+async def rewarm(model: Model, prefix: Prefix) -> Json:
+    """Have the model read the conversation again now, so the next answer need not. Its cost."""
+    request = Request(
+        (*prefix.messages, user(".")), prefix.tools, max_tokens=1, reusable=len(prefix.messages)
+    )
+    starts: list[float] = []
+    reply = await Scheduler(prefix, "auto").call(
+        model, request, lambda: starts.append(perf_counter())
+    )
+    return reply.usage.to_json() | {"latencyMs": round((perf_counter() - starts[-1]) * 1000)}
