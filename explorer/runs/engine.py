@@ -1,0 +1,174 @@
+"""What can be done to a run while the server is up. Pages and the API both go through here."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Concatenate, ParamSpec, TypeVar
+
+from compaction.messages import user
+from compaction.model import ModelError
+from explorer import limits
+from explorer.runs import directory, store, turns
+from explorer.runs.answer import Answer
+from explorer.runs.contexts import Context
+from explorer.runs.database import in_database
+from explorer.runs.errors import Busy, Overloaded, Refusal, TooLarge
+from explorer.runs.events import EventLog, log_of
+from explorer.runs.jobs import Job, is_answering, jobs_of, stop_all
+from explorer.runs.models import Turn
+from explorer.runs.probing import fan_out
+from explorer.runs.setups import open_model
+from fanout import Probe
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+DRAFT_SECONDS = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A committed question, and where to follow its turn."""
+
+    index: int
+    log: EventLog
+    cursor: int
+
+
+def check_question(text: str) -> str:
+    """The question as it will be stored."""
+    encoded = text.strip().encode(errors="replace")
+    if not encoded:
+        raise Refusal("Type a question first.")
+    if len(encoded) > limits.QUESTION_BYTES:
+        megabytes = limits.QUESTION_BYTES / 2**20
+        raise TooLarge(f"A question can be {megabytes:g} MB at most. Send it in parts.")
+    return encoded.decode().replace("\r\n", "\n")
+
+
+async def ask(run_id: str, text: str, *, notices: Sequence[str] = ()) -> Asked:
+    """Commit the question and start its turn, which goes on whatever becomes of the caller."""
+    question = check_question(text)
+    _refuse_while_answering(run_id)
+    _refuse_when_full()
+    earlier = jobs_of(run_id)
+    accepted: asyncio.Future[Asked] = asyncio.get_running_loop().create_future()
+
+    async def body(job: Job) -> None:
+        try:
+            await stop_all(earlier)
+            turn, context = await in_database(turns.begin, run_id, question, notices)
+        except Exception as error:
+            accepted.set_exception(error)
+            return
+        job.turn = turn.index
+        accepted.set_result(Asked(turn.index, job.log, job.log.end))
+        await _take_turn(job, turn, context)
+
+    Job(run_id, answering=True).start(body)
+    return await asyncio.shield(accepted)
+
+
+async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) -> Job:
+    """Run probes on an answered turn: these, else those it skipped, else the run's set."""
+    _refuse_when_full()
+
+    async def body(job: Job) -> None:
+        job.turn = index
+        await fan_out(job, fanout, ends_turn=False)
+        await in_database(directory.rewrite, run_id)
+        job.publish("fanout-complete")
+
+    fanout = await asyncio.shield(in_database(turns.reopen, run_id, index, probes))
+    (job := Job(run_id)).start(body)
+    return job
+
+
+async def stop(run_id: str) -> None:
+    await stop_all(jobs_of(run_id))
+
+
+async def change(
+    function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """Apply a store function to a run, bring its files along, and tell its pages."""
+
+    def apply() -> T:
+        outcome = function(run_id, *args, **kwargs)
+        directory.rewrite(run_id)
+        return outcome
+
+    outcome = await in_database(apply)
+    log_of(run_id).publish("changed")
+    return outcome
+
+
+async def switch(
+    function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """As `change`, for the live context, which must hold still under an answer."""
+    _refuse_while_answering(run_id)
+    return await change(function, run_id, *args, **kwargs)
+
+
+async def delete(run_id: str) -> None:
+    await stop(run_id)
+    await in_database(lambda: store.get_run(run_id).delete())
+    log_of(run_id).publish("changed")
+
+
+async def _take_turn(job: Job, turn: Turn, context: Context) -> None:
+    run = turn.run
+    job.publish("answer-start", turnIndex=turn.index)
+    messages = (*context.messages, user(turn.question))
+    answer = Answer(messages, use_tools=run.use_tools, publish=job.publish)
+
+    async def stream() -> int | None:
+        model = open_model(run, run.answer_ref)
+        await answer.stream_from(model)
+        return await model.window()
+
+    work = job.stoppable(stream())
+    while not (await asyncio.wait([work], timeout=DRAFT_SECONDS))[0]:
+        if steps := answer.steps:
+            await in_database(turns.save_draft, turn, steps, answer.text)
+
+    if work.cancelled() or work.exception():
+        status, message, kind = _failure(job, work)
+        error = "" if work.cancelled() else message
+        await in_database(turns.fail, turn, answer, status, error, kind)
+        await in_database(directory.record_turn, run.id, turn.index)
+        job.answering = False
+        job.publish("error", message=message, kind=kind)
+        return
+    fanout = await in_database(turns.accept, turn, answer, work.result())
+    job.answering = False
+    job.publish("answer", text=turn.answer)
+    await fan_out(job, fanout, ends_turn=True)
+    await in_database(directory.record_turn, run.id, turn.index)
+    job.publish("turn-complete")
+
+
+def _failure(job: Job, work: asyncio.Task[int | None]) -> tuple[str, str, str]:
+    """The status, message and kind of an answer that did not finish."""
+    if work.cancelled():
+        status = job.stopped_as or Turn.Status.INTERRUPTED
+        return status, f"The answer was {status}.", str(status)
+    error = work.exception()
+    if isinstance(error, ModelError):
+        return Turn.Status.FAILED, str(error), error.kind
+    logger.error("An answer of run %s failed", job.run_id, exc_info=error)
+    return Turn.Status.FAILED, f"Unexpected {type(error).__name__}: {error}", "bug"
+
+
+def _refuse_while_answering(run_id: str) -> None:
+    if is_answering(run_id):
+        raise Busy("This run is still answering. Wait for it, or stop it.")
+
+
+def _refuse_when_full() -> None:
+    if len(jobs_of()) >= limits.TURNS_IN_FLIGHT:
+        raise Overloaded(f"{limits.TURNS_IN_FLIGHT} turns are under way. Wait for one to end.")

@@ -1,0 +1,66 @@
+"""The numbered log of what happens in a run, which sockets and SSE responses read by cursor.
+
+Tokens stay off the channel layer: it drops messages silently once a reader is 100 behind.
+Use it from the event loop only.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+from compaction.codec import Json
+
+
+@dataclass(frozen=True, slots=True)
+class RunEvent:
+    type: str
+    turn: int | None
+    """`None` for what concerns the whole run."""
+    data: Json
+
+
+class EventLog:
+    def __init__(self) -> None:
+        self._events: list[RunEvent] = []
+        self._first = 0
+        self._latest_answer = 0
+        self._grew = asyncio.Event()
+
+    @property
+    def end(self) -> int:
+        return self._first + len(self._events)
+
+    @property
+    def latest_answer(self) -> int:
+        """The cursor from which a newcomer sees the newest answer whole."""
+        return self._latest_answer
+
+    def publish(self, type: str, turn: int | None = None, **data: Any) -> None:
+        if type == "answer-start":
+            # Turns before the last one are in the database, and a reader that far behind is told.
+            del self._events[: self._latest_answer - self._first]
+            self._first, self._latest_answer = self._latest_answer, self.end
+        self._events.append(RunEvent(type, turn, data))
+        self._grew.set()
+        self._grew.clear()
+
+    async def follow(self, cursor: int) -> AsyncGenerator[list[RunEvent], None]:
+        """Every event from `cursor` on, in batches of whatever has gathered."""
+        while True:
+            while cursor >= self.end:
+                await self._grew.wait()
+            batch = self._events[max(cursor - self._first, 0) :]
+            if cursor < self._first:
+                batch.insert(0, RunEvent("changed", None, {}))
+            cursor = self.end
+            yield batch
+
+
+_logs: WeakValueDictionary[str, EventLog] = WeakValueDictionary()
+
+
+def log_of(run_id: str) -> EventLog:
+    """The run's log, which lives as long as anything writes or reads it."""
+    return _logs.setdefault(run_id, EventLog())
