@@ -1,11 +1,12 @@
 #!/usr/bin/env python
 """Django's command-line utility."""
 
-import os
 import sys
 
 from django.core.management import execute_from_command_line
 
+from explorer.startup import configure
+
 if __name__ == "__main__":
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "explorer.settings")
+    configure()
     execute_from_command_line(sys.argv)

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
+from explorer import limits
 from explorer.home import data_dir
+from explorer.startup import open_data_dir
 
 DATA_DIR = data_dir()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+SECRET_KEY = open_data_dir(DATA_DIR)
 
 _package = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
 _assets = _package if (_package / "templates").is_dir() else _package.parent
 
-SECRET_KEY = "replace-me"
 DEBUG = False
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
@@ -30,11 +31,13 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "explorer.assets.StaticFiles",
+    "explorer.middleware.Sessions",
+    "explorer.middleware.Common",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.messages.middleware.MessageMiddleware",
+    "explorer.middleware.Authentication",
+    "explorer.middleware.Messages",
+    "django_htmx.middleware.HtmxMiddleware",
 ]
 
 ROOT_URLCONF = "explorer.urls"
@@ -74,3 +77,14 @@ STATICFILES_DIRS = [_assets / "static"]
 
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # A form may tick every message of a long context.
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.core.management.commands import migrate
+from filelock import FileLock
+
+from explorer.database import back_up, needs_migrating
+from explorer.server.claim import running_url
+from explorer.startup import unusable_folder
+
+
+class Command(migrate.Command):
+    help = "Back the database up, then bring it up to date."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            # Two commands may both find a new data folder.
+            with FileLock(settings.DATA_DIR / "migrate.lock"):
+                only_looking = options["plan"] or options["check_unapplied"]
+                if (needs_migrating() or options["migration_name"]) and not only_looking:
+                    self.prepare()
+                super().handle(*args, **options)
+        except OSError as error:
+            raise CommandError(unusable_folder(settings.DATA_DIR, error)) from error
+
+    def prepare(self) -> None:
+        if url := running_url():
+            raise CommandError(f"The database needs migrating. Stop the server at {url} first.")
+        if backup := back_up():
+            self.stderr.write(f"Backed the database up to {backup}", style_func=str)

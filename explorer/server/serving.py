@@ -1,0 +1,133 @@
+"""A server's life: claim the folder, migrate, recover, listen, drain."""
+
+import errno
+import gc
+import importlib
+import ipaddress
+import os
+import socket
+import sys
+import threading
+import webbrowser
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connections
+from django.urls import get_resolver
+
+from explorer.database import migrate_if_needed
+from explorer.server.claim import claim_folder, publish_url, running_url
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 7432
+
+
+def serve(
+    *,
+    host: str = DEFAULT_HOST,
+    port: int | str | None = None,
+    login: bool = False,
+    open_browser: bool = True,
+    open_path: str = "/",
+    log_requests: bool = False,
+) -> None:
+    """Serve until interrupted.
+
+    A caller that names an `open_path` only wants that page, so a server that is already running
+    on this data folder will do.
+    """
+    if open_path != "/" and not login and (url := running_url()):
+        _show(url + open_path, open_browser)
+        return
+    address, number = _address(host), _port(port)
+
+    def ready(bound_port: int) -> None:
+        url = _url(address, bound_port)
+        publish_url(url)
+        _show(url + open_path, open_browser)
+        print(f"Runs are kept in {settings.DATA_DIR}. Press Ctrl-C to stop.", flush=True)
+
+    with claim_folder():
+        migrate_if_needed()
+        if lifecycle := _lifecycle():
+            lifecycle.recover()
+        connections.close_all()
+
+        # Late, so that no other command pays for Twisted.
+        from explorer.asgi import application
+        from explorer.server.listener import Listener
+
+        get_resolver().check()  # Import the views now rather than in the first request.
+        gc.freeze()  # Collections need not walk the modules again while answers stream.
+        try:
+            Listener(application, log_requests).listen(str(address), number, ready, _shut_down)
+        except OSError as error:
+            raise CommandError(_cannot_listen(host, number, error)) from error
+
+
+def stop() -> None:
+    """Ask the server to drain and return from `serve`. Safe from any thread."""
+    from explorer.server.listener import request_stop
+
+    request_stop()
+
+
+def _lifecycle():  # type: ignore[no-untyped-def]
+    name = "explorer.runs.lifecycle"
+    return importlib.util.find_spec(name) and importlib.import_module(name)
+
+
+async def _shut_down() -> None:
+    from explorer import providers
+
+    try:
+        if lifecycle := _lifecycle():
+            await lifecycle.drain()
+    finally:
+        if hasattr(providers, "shutdown"):
+            await providers.shutdown()
+
+
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
+    try:
+        return ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        pass
+    try:
+        return ipaddress.ip_address(socket.gethostbyname(host))
+    except (OSError, ValueError):
+        raise CommandError(
+            f"{host!r} is not an address or a known name. Try --host {DEFAULT_HOST}."
+        ) from None
+
+
+def _port(given: int | str | None) -> int:
+    text = str(os.environ.get("PORT") or DEFAULT_PORT if given is None else given).strip()
+    if not (text.isdecimal() and len(text) <= 5 and int(text) <= 65535):
+        source = "PORT" if given is None else "The port"
+        raise CommandError(f"{source} must be a number from 0 to 65535, not {text!r}.")
+    return int(text)
+
+
+def _url(address: ipaddress.IPv4Address | ipaddress.IPv6Address, port: int) -> str:
+    if address.is_unspecified:
+        address = ipaddress.ip_address("::1" if address.version == 6 else DEFAULT_HOST)
+    return f"http://[{address}]:{port}" if address.version == 6 else f"http://{address}:{port}"
+
+
+def _show(url: str, open_browser: bool) -> None:
+    print(f"Context Explorer is at {url}", flush=True)
+    # With no display, webbrowser would start a text browser over the server's own output.
+    has_screen = sys.platform in ("darwin", "win32") or any(
+        os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
+    )
+    if open_browser and has_screen and sys.stdout.isatty():
+        opener = threading.Thread(target=webbrowser.open, args=[url], daemon=True)
+        opener.start()
+        opener.join(0.5)
+
+
+def _cannot_listen(host: str, port: int, error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        return f"Port {port} is already in use. Pick another with --port or PORT."
+    return f"Cannot listen on {host} port {port}: {error.strerror}. Check --host and --port."

@@ -1,0 +1,76 @@
+"""What has to happen before Django's settings load."""
+
+import codecs
+import io
+import os
+import secrets
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from dotenv import load_dotenv
+
+from explorer.home import data_dir
+
+
+def configure() -> None:
+    """Read `.env` here and in the data folder. The environment wins, then the nearer file."""
+    _read_env(Path(".env"))
+    _read_env(data_dir() / ".env")
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "explorer.settings")
+
+
+def _read_env(path: Path) -> None:
+    try:
+        raw = path.read_bytes()
+        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+        load_dotenv(stream=io.StringIO(text, newline=None))
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return
+    except (OSError, ValueError) as error:
+        print(f"Skipped {path}, which cannot be read: {error}", file=sys.stderr)
+
+
+def open_data_dir(folder: Path) -> str:
+    """Make the folder, private to its user, and return the secret key kept in it."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _keep_private(folder)
+        return _secret_key(folder / "secret-key")
+    except OSError as error:
+        sys.exit(unusable_folder(folder, error))
+
+
+def unusable_folder(folder: Path, error: OSError) -> str:
+    return (
+        f"Cannot write to the data folder {folder}: {error.strerror or error}. "
+        "Make it writable, or set CONTEXT_EXPLORER_DIR to a folder that is."
+    )
+
+
+def write_private(path: Path, text: str, *, replace: bool = True) -> None:
+    """Write a file that only its user can read, and that nobody sees half written."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    try:
+        draft.touch(mode=0o600)
+        draft.write_text(text, encoding="utf-8")
+        if replace or not path.exists():
+            draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _keep_private(folder: Path) -> None:
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    shared_on_purpose = mode & stat.S_ISVTX
+    if mode & 0o077 and not shared_on_purpose:
+        with suppress(OSError):  # Someone else's folder, or a file system without modes.
+            folder.chmod(mode & ~0o077)
+
+
+def _secret_key(path: Path) -> str:
+    if not path.exists() or not path.stat().st_size:
+        write_private(path, secrets.token_urlsafe(50), replace=path.exists())
+    return path.read_text(encoding="utf-8", errors="replace").strip()
