@@ -98,6 +98,8 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     cut_off: bool = False
     """The output cap or the window ended it."""
+    prompt_size: int | None = None
+    """The prompt's tokens counted once. `usage` also counts attempts that failed."""
 
 
 Event = TextDelta | ReasoningDelta | Notice | Waiting | Reply

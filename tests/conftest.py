@@ -4,6 +4,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.fake_provider import FakeProvider
+from tests.support.isolation import isolate_providers
+
+isolate_providers()
+
 pytest_plugins = ["tests.support.browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -21,3 +26,12 @@ def scratch_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CONTEXT_EXPLORER_DIR", str(home / "data"))
     monkeypatch.setenv("CONTEXT_EXPLORER_MODEL", "vllm/scripted")
     return home
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A scripted server behind `vllm/scripted` and the other protocols' providers."""
+    with FakeProvider() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server

@@ -1,0 +1,42 @@
+"""Models behind every provider, as the `Model` that probes and strategies are handed."""
+
+from compaction.model import Model, ModelError, ModelRef
+from explorer.providers.catalog import NO_THINKING, find_provider
+from explorer.providers.discovery import STARTER, default_model, forget_statuses, list_models
+from explorer.providers.endpoint import find_endpoint
+from explorer.providers.facts import forget_facts
+from explorer.providers.model import HttpModel
+from explorer.providers.transport import close_connections
+
+__all__ = ["STARTER", "default_model", "list_models", "open_model", "shutdown"]
+
+
+def open_model(
+    ref: ModelRef | str,
+    *,
+    thinking: bool = True,
+    session_key: str = "",
+    window: int | None = None,
+) -> Model:
+    """A model by its `provider/model` name. Nothing is contacted until it is asked.
+
+    `thinking=False` switches thinking off; otherwise the model does as it does by default.
+    `session_key` keeps one conversation on one cache at providers that route by it.
+    `window` fixes Ollama's `num_ctx`: pass what `await model.window()` first returned.
+    """
+    if isinstance(ref, str):
+        try:
+            ref = ModelRef.parse(ref)
+        except ValueError as error:
+            raise ModelError(str(error), "config") from None
+    provider = find_provider(ref.provider)
+    thinking = thinking and not ref.provider.endswith(NO_THINKING)
+    endpoint = find_endpoint(provider)
+    return HttpModel(ref, endpoint, thinking=thinking, session_key=session_key, window=window)
+
+
+async def shutdown() -> None:
+    """Close this event loop's connections and end the embedded engines."""
+    await close_connections()
+    forget_facts()
+    forget_statuses()

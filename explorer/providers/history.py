@@ -1,0 +1,112 @@
+"""Any list of messages, put in the shape that every protocol and chat template accepts.
+
+The result for a list is a prefix of the result for that list with a question added, so that
+tidying never costs a cache hit.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+import orjson
+
+from compaction.messages import Message, ToolCall, assistant, tool_result, user
+from explorer.providers.framing import encode
+
+_VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    system: str
+    messages: list[Message]
+    """A user turn first, roles alternating, and every call followed by exactly one result."""
+    marked: int | None
+    """Where a cache marker goes: an index, -1 for the system prompt, `None` for nowhere."""
+
+
+def tidy(messages: Sequence[Message], *, tools: bool, reusable: int | None = None) -> History:
+    """Without `tools`, tool traffic becomes text: some servers refuse calls to undefined tools."""
+    reusable = len(messages) if reusable is None else reusable
+    system = "\n\n".join(m.text for m in messages if m.role == "system" and m.text.strip())
+    tidied: list[Message] = []
+    shared = 0
+    for position, message in _paired(messages) if tools else enumerate(map(_as_text, messages)):
+        if message.role == "system" or _is_blank(message):
+            continue
+        last = tidied[-1] if tidied else None
+        if last and last.role == message.role != "tool":
+            text = "\n\n".join(filter(None, (last.text, message.text)))
+            tidied[-1] = replace(message, text=text)
+            shared = min(shared, len(tidied) - 1)
+        else:
+            if not last and message.role == "assistant":
+                tidied.append(user("[The conversation starts here.]"))
+            elif last and last.role == "tool" and message.role == "user":
+                tidied.append(assistant("[No reply followed.]"))
+            tidied.append(message)
+        if position < reusable:
+            shared = len(tidied)
+    return History(system, tidied, shared - 1 if reusable else None)
+
+
+def _is_blank(message: Message) -> bool:
+    empty = not message.text or message.text.isspace()
+    return empty and not message.tool_calls and message.role != "tool"
+
+
+def _as_text(message: Message) -> Message:
+    if message.role == "tool":
+        outcome = "failed" if message.is_error else "returned"
+        return user(f"[{message.tool_name or 'A tool'} {outcome}]\n{message.text}")
+    if message.tool_calls:
+        calls = (f"[Called {call.name} with {call.arguments}]" for call in message.tool_calls)
+        return assistant("\n".join(filter(None, (message.text, *calls))))
+    return message
+
+
+def _paired(messages: Sequence[Message]) -> Iterator[tuple[int, Message]]:
+    """Results follow their calls, in the calls' order, wherever they were recorded."""
+    results: dict[tuple[int, int], int] = {}
+    waiting: dict[str, list[tuple[int, int]]] = {}
+    for position, message in enumerate(messages):
+        if message.role == "tool" and waiting.get(message.tool_call_id):
+            results[waiting[message.tool_call_id].pop(0)] = position
+        for call in message.tool_calls:
+            waiting[call.id] = []
+        for number, call in enumerate(message.tool_calls):
+            waiting[call.id].append((position, number))
+
+    claimed = set(results.values())
+    ids: set[str] = set()
+    for position, message in enumerate(messages):
+        if message.role == "assistant" and message.tool_calls:
+            calls = tuple(_valid(call, ids) for call in message.tool_calls)
+            same = calls == message.tool_calls
+            yield position, message if same else replace(message, tool_calls=calls)
+            for number, call in enumerate(calls):
+                found = results.get((position, number))
+                if found is None:
+                    yield position, tool_result(call, "[No result was recorded.]", is_error=True)
+                else:
+                    text = messages[found].text if messages[found].text.strip() else "[No output.]"
+                    yield found, tool_result(call, text, is_error=messages[found].is_error)
+        elif position not in claimed:
+            yield position, _as_text(message)
+
+
+def _valid(call: ToolCall, ids: set[str]) -> ToolCall:
+    id, name, arguments = call.id, call.name, call.arguments
+    while id in ids or not _VALID_ID.fullmatch(id):
+        id = sha256(f"{len(ids)}:{id!a}".encode()).hexdigest()[:9]
+    ids.add(id)
+    if not _VALID_NAME.fullmatch(name):
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+        name = (name if name[:1].isalpha() else f"_{name}")[:64]
+    try:
+        is_object = isinstance(orjson.loads(arguments), dict)
+    except orjson.JSONDecodeError:
+        is_object = False
+    return ToolCall(id, name, arguments if is_object else encode(call.input).decode())

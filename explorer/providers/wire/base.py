@@ -1,0 +1,190 @@
+"""What the wire protocols have in common."""
+
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from compaction.codec import Json
+from compaction.messages import Message, ToolCall
+from compaction.model import ReasoningDelta, TextDelta, ToolSpec
+from compaction.usage import Usage
+from explorer.providers.catalog import Provider
+from explorer.providers.endpoint import Endpoint
+from explorer.providers.facts import Description, Feature
+from explorer.providers.framing import decode, encode
+from explorer.providers.history import History
+
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+"""What reading a server's JSON raises when it has not the documented shape."""
+
+_OPEN, _CLOSE = "<think>", "</think>"
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """A request as it will be sent: tidied, and without what the model refuses."""
+
+    provider: Provider
+    name: str
+    history: History
+    tools: tuple[ToolSpec, ...]
+    max_tokens: int | None
+    schema: Mapping[str, Any] | None
+    thinking_off: bool
+    session_key: str
+    window: int | None
+    description: Description
+    refused: Set[Feature]
+
+    @property
+    def author(self) -> str:
+        return f"{self.provider.id}/{self.name}"
+
+    def replay(self, message: Message) -> Json:
+        """What this model asked to have back. Another model's signatures would be refused."""
+        try:
+            stored = decode(message.replay) if message.replay else None
+        except ValueError:
+            return {}
+        return stored if isinstance(stored, dict) and stored.get("by") == self.author else {}
+
+
+class StreamError(Exception):
+    """An error that arrived inside a successful response."""
+
+    def __init__(self, payload: Any) -> None:
+        self.payload = payload
+
+
+@dataclass(slots=True)
+class PartialCall:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+    signature: Any = None
+
+
+class Reader(ABC):
+    """Gathers one reply from the values of its stream."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.deltas: list[TextDelta | ReasoningDelta] = []
+        """What has arrived since the caller last emptied it."""
+        self.calls: list[PartialCall] = []
+        self.usage = Usage()
+        self.finish = ""
+        """The server's reason for stopping. Without one, the stream was cut."""
+        self.ended = False
+        """Nothing more will come, not even usage."""
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._tagged: Literal["maybe", "inside", "after", "no"] = "maybe"
+        self._held = ""
+
+    @abstractmethod
+    def read(self, value: Json) -> None: ...
+
+    def replay(self) -> Json:
+        """What to store for `Call.replay`."""
+        return {}
+
+    @property
+    def began(self) -> bool:
+        return bool(self._text or self._reasoning or self.calls)
+
+    @property
+    def cut_off(self) -> bool:
+        return self.finish.lower() in ("length", "max_tokens", "model_context_window_exceeded")
+
+    def say(self, text: str) -> None:
+        if text:
+            self._text.append(text + "")  # The sum refuses anything but a string.
+            self.deltas.append(TextDelta(text))
+
+    def think(self, text: str) -> None:
+        if text:
+            self._reasoning.append(text + "")
+            self.deltas.append(ReasoningDelta(text))
+
+    def say_or_think(self, text: str) -> None:
+        """A server with no reasoning parser leaves `<think>…</think>` at the start of the text."""
+        if self._tagged == "no":
+            self.say(text)
+            return
+        text, self._held = self._held + text, ""
+        if self._tagged == "maybe":
+            if text.lstrip().startswith(_OPEN):
+                self._tagged, text = "inside", text.lstrip().removeprefix(_OPEN)
+            elif _OPEN.startswith(text.lstrip()):
+                self._held = text
+            else:
+                self._tagged = "no"
+                self.say(text)
+        if self._tagged == "inside":
+            thought, closed, text = text.partition(_CLOSE)
+            if closed:
+                self._tagged = "after"
+            elif (start := thought.rfind("<")) >= 0 and _CLOSE.startswith(thought[start:]):
+                thought, self._held = thought[:start], thought[start:]
+            self.think(thought)
+        if self._tagged == "after" and text.strip():
+            self._tagged = "no"
+            self.say(text.lstrip())
+
+    def message(self) -> Message:
+        (self.think if self._tagged == "inside" else self.say)(self._held)
+        self._held = ""
+        if self.cut_off:  # Half a call must never run.
+            self.calls = [call for call in self.calls if _is_whole(call)]
+        calls = tuple(
+            ToolCall(call.id or secrets.token_hex(5)[:9], call.name, call.arguments or "{}")
+            for call in self.calls
+        )
+        replay = self.replay()
+        return Message(
+            "assistant",
+            "".join(self._text),
+            calls,
+            reasoning="".join(self._reasoning),
+            replay=encode({"by": self.call.author, **replay}).decode() if replay else "",
+        )
+
+
+class Wire(ABC):
+    reader: type[Reader]
+
+    @abstractmethod
+    def path(self, name: str) -> str: ...
+
+    @abstractmethod
+    def body(self, call: Call) -> Json: ...
+
+    @abstractmethod
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
+        """The names of its chat models."""
+
+    @abstractmethod
+    async def describe(self, endpoint: Endpoint, name: str) -> Description: ...
+
+
+def count(value: Any) -> int | None:
+    """A reported number of tokens, or `None` for whatever else a server puts there."""
+    return value if type(value) is int and value >= 0 else None
+
+
+def function_tools(call: Call) -> list[Json]:
+    return [{"type": "function", "function": declaration(t, "parameters")} for t in call.tools]
+
+
+def declaration(tool: ToolSpec, schema_field: str) -> Json:
+    return {"name": tool.name, "description": tool.description, schema_field: dict(tool.parameters)}
+
+
+def _is_whole(call: PartialCall) -> bool:
+    try:
+        return isinstance(decode(call.arguments), dict)
+    except ValueError:
+        return False
