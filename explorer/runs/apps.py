@@ -1,0 +1,19 @@
+from functools import partial
+
+from django.apps import AppConfig
+from django.db import transaction
+from django.db.models import Model
+from django.db.models.signals import post_delete
+
+
+class RunsConfig(AppConfig):
+    name = "explorer.runs"
+
+    def ready(self) -> None:
+        post_delete.connect(_remove_files, sender=self.get_model("Run"))
+
+
+def _remove_files(instance: Model, **_: object) -> None:
+    from explorer.runs import directory
+
+    transaction.on_commit(partial(directory.remove, instance.pk))

@@ -1,0 +1,51 @@
+"""Where a run's files lie, and how their bytes get there."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from compaction.codec import Json
+from explorer.home import data_dir
+
+_FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
+# JSON allows these raw, but many readers take them for the end of a line.
+_LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+def folder_of(run_id: str) -> Path:
+    if not _FOLDER_NAME.fullmatch(run_id):
+        raise OSError(f"The run id {run_id!r} cannot name a folder.")
+    return data_dir() / run_id
+
+
+def jsonl(lines: Iterable[Json]) -> bytes:
+    text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+    if not text.isascii():
+        text = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.encode(errors="backslashreplace")
+
+
+def replace(path: Path, content: bytes) -> None:
+    """A reader sees the old file or the new one. A file that is already right is not touched."""
+    if size_of(path) == len(content) and path.read_bytes() == content:
+        return
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        draft.write_bytes(content)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def append(path: Path, content: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(content)
+
+
+def size_of(path: Path) -> int | None:
+    try:
+        return path.stat().st_size
+    except FileNotFoundError:
+        return None
