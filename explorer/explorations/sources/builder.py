@@ -1,0 +1,181 @@
+"""Collects one session's messages as a reader meets them, and makes them a Transcript."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from compaction.codec import Json
+from compaction.messages import Message, Role, ToolCall
+from explorer.explorations.sources.fields import as_text, content_text, mappings, string
+from explorer.explorations.transcript import Entry, EntryKind, Transcript
+
+_TITLE_CHARS = 120
+_WORD = re.compile(r"\S+")
+
+
+@dataclass(slots=True)
+class Draft:
+    """An Entry that later records may still add to."""
+
+    role: Role
+    kind: EntryKind
+    at: datetime | None
+    text: str = ""
+    reasoning: str = ""
+    calls: list[ToolCall] = field(default_factory=list)
+    call_id: str = ""
+    tool_name: str = ""
+    is_error: bool = False
+    reported_tokens: int | None = None
+    kept: tuple[Message, ...] = ()
+
+    def say(self, text: str) -> None:
+        self.text = _joined(self.text, text)
+
+    def think(self, text: str) -> None:
+        self.reasoning = _joined(self.reasoning, text)
+
+    def message(self) -> Message:
+        return Message(
+            self.role,
+            self.text,
+            tuple(self.calls),
+            self.call_id,
+            self.tool_name,
+            self.is_error,
+            self.reasoning,
+            origin="source-session" if self.kind == "compaction" else "",
+        )
+
+    @property
+    def is_empty(self) -> bool:
+        said = self.text or self.calls or self.reasoning
+        return not said and self.role != "tool" and self.kind != "compaction"
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.drafts: list[Draft] = []
+        self.call_names: dict[str, str] = {}
+        self.output_tokens: int | None = None
+        self.title = ""
+        self.project = ""
+        self.branch = ""
+        self.model = ""
+        self.now: datetime | None = None
+        """The time of the record being read; what is added takes it."""
+
+    def system(self, text: str) -> None:
+        self._add("system", "message", text)
+
+    def user(self, text: str, kind: EntryKind = "prompt") -> Draft:
+        return self._add("user", kind, text)
+
+    def reply(self, text: str = "") -> Draft:
+        return self._add("assistant", "message", text)
+
+    def compaction(self, summary: str, kept: Iterable[Message] = ()) -> Draft:
+        draft = self._add("user", "compaction", summary)
+        draft.kept = tuple(kept)
+        return draft
+
+    def call(self, reply: Draft, call_id: object, name: object, arguments: object) -> str:
+        """Adds a tool call and returns its id, which is made up where the tool records none."""
+        call = ToolCall(
+            string(call_id) or f"call_unnamed_{len(self.call_names)}",
+            string(name) or "unknown",
+            as_text(arguments) or "{}",
+        )
+        if call not in reply.calls:
+            reply.calls.append(call)
+        self.call_names[call.id] = call.name
+        return call.id
+
+    def result(self, call_id: object, text: str, *, is_error: object = False) -> None:
+        draft = self._add("tool", "message", text)
+        draft.call_id = string(call_id)
+        draft.tool_name = self.call_names.get(draft.call_id, "")
+        draft.is_error = is_error is True
+
+    def reply_blocks(self, reply: Draft, content: object) -> None:
+        """Adds content in the style of Anthropic's API, which most tools have borrowed."""
+        if isinstance(content, str):
+            reply.say(content)
+        for block in mappings(content):
+            match block.get("type"):
+                case "text":
+                    reply.say(string(block.get("text")))
+                case "thinking":
+                    reply.think(string(block.get("thinking")))
+                case "tool_use" | "toolCall":
+                    arguments = block.get("input", block.get("arguments"))
+                    self.call(reply, block.get("id"), block.get("name"), arguments)
+
+    def result_blocks(self, content: object) -> list[Json]:
+        """Adds the tool results among a user line's blocks, and returns those blocks."""
+        results = [block for block in mappings(content) if block.get("type") == "tool_result"]
+        for block in results:
+            text = content_text(block.get("content"))
+            self.result(block.get("tool_use_id"), text, is_error=block.get("is_error"))
+        return results
+
+    def spend(self, output_tokens: int | None) -> None:
+        if output_tokens is not None:
+            self.output_tokens = (self.output_tokens or 0) + output_tokens
+
+    def messages(self, start: int = 0) -> list[Message]:
+        """What was said from this draft on, for a compaction that keeps it."""
+        drafts = self.drafts[start:]
+        return [d.message() for d in drafts if not d.is_empty and d.kind != "compaction"]
+
+    def finish(self, source: str, key: str, **details: Any) -> Transcript:
+        """`details` are fields of Transcript; they win over what was collected."""
+        entries = tuple(
+            Entry(draft.message(), draft.kind, draft.at, draft.reported_tokens, draft.kept)
+            for draft in self.drafts
+            if not draft.is_empty
+        )
+        times = [entry.at for entry in entries if entry.at]
+        collected: dict[str, Any] = {
+            "id": f"{source}:{key}",
+            "title": _one_line(self.title or _opening(entries)),
+            "project": self.project,
+            "branch": self.branch,
+            "model": self.model,
+            "started_at": min(times, default=None),
+            "updated_at": max(times, default=None),
+            "tool_calls": len(self.call_names),
+            "output_tokens": self.output_tokens,
+        }
+        collected |= {name: value for name, value in details.items() if value is not None}
+        return Transcript(source=source, key=key, entries=entries, **collected)
+
+    def _add(self, role: Role, kind: EntryKind, text: str) -> Draft:
+        draft = Draft(role, kind, self.now, text)
+        self.drafts.append(draft)
+        return draft
+
+
+def _joined(first: str, second: str) -> str:
+    return f"{first}\n\n{second}" if first and second else first or second
+
+
+def _opening(entries: tuple[Entry, ...]) -> str:
+    """The first prompt; failing that, what the first reply answered, such as a sub-agent's task."""
+    task = ""
+    answered = False
+    for entry in entries:
+        if entry.kind == "prompt":
+            return entry.message.text
+        if entry.kind == "injected" and not answered:
+            task = entry.message.text
+        elif entry.message.role == "assistant" and not answered:
+            task, answered = task or entry.message.text, True
+    return task
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(_WORD.findall(text.lstrip()[: 4 * _TITLE_CHARS]))
+    return line if len(line) <= _TITLE_CHARS else line[: _TITLE_CHARS - 1] + "…"

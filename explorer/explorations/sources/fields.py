@@ -1,0 +1,82 @@
+"""Fields of untrusted JSON. A value of the wrong type reads as an empty one."""
+
+from datetime import UTC, datetime
+
+import orjson
+
+from compaction.codec import Json
+
+_LARGEST_COUNT = 10**12
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def dig(value: object, *keys: str) -> object:
+    for key in keys:
+        value = mapping(value).get(key)
+    return value
+
+
+def count(value: object) -> int | None:
+    if isinstance(value, str) and value.isdecimal() and len(value) < 13:
+        return int(value)
+    return int(value) if isinstance(value, int | float) and 0 <= value < _LARGEST_COUNT else None
+
+
+def total(record: object, *keys: str) -> int | None:
+    """The sum of those of these counts that were recorded."""
+    fields = mapping(record)
+    counts = [found for key in keys if (found := count(fields.get(key))) is not None]
+    return sum(counts) if counts else None
+
+
+def moment(value: object) -> datetime | None:
+    """An ISO time, or milliseconds since 1970."""
+    try:
+        if isinstance(value, str):
+            parsed = datetime.fromisoformat(value)
+        elif isinstance(value, int | float):
+            parsed = datetime.fromtimestamp(value / 1000, UTC)
+        else:
+            return None
+        parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+    except (ValueError, OverflowError, OSError):
+        return None
+    return parsed if 1970 < parsed.year < 9999 else None
+
+
+def as_text(value: object) -> str:
+    """A string as it is, and anything else as JSON."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    try:
+        return orjson.dumps(value).decode()
+    except TypeError:  # an integer beyond 64 bits
+        return str(value)
+
+
+def content_text(content: object) -> str:
+    """The text of a string, a block or a list of blocks. An image leaves a mark."""
+    if isinstance(content, str):
+        return content
+    blocks = content if isinstance(content, list) else [content]
+    return "\n".join(filter(None, map(_block_text, blocks)))
+
+
+def _block_text(block: object) -> str:
+    if not isinstance(block, dict):
+        return string(block)
+    kind = string(block.get("type"))
+    if kind.endswith("image") or kind == "image_url" or "inlineData" in block:
+        return "[image]"
+    return "[document]" if kind == "document" else string(block.get("text"))

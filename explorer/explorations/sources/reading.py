@@ -1,0 +1,194 @@
+"""The one place that opens other tools' files: only to read, within limits, counting what fails."""
+
+import io
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any, cast
+
+import orjson
+
+from compaction.codec import Json
+
+MAX_LINE_CHARS = 64_000_000
+"""The longest line of a JSON Lines file, and the largest file that is one JSON document."""
+MAX_DEPTH = 200
+
+NOT_JSON = "not JSON"
+TOO_LONG = f"longer than {MAX_LINE_CHARS:,} characters"
+TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
+MISSHAPEN = "of an unexpected shape"
+UNFINISHED = "unfinished"
+MISENCODED = "partly undecodable"
+
+
+class TranscriptError(ValueError):
+    """A file that cannot be read as a transcript. The message says why."""
+
+
+class _Refused(ValueError):
+    """One record cannot be used. The message is the reason that it is counted under."""
+
+
+@dataclass(slots=True)
+class Reading:
+    """One pass over one file or database."""
+
+    path: Path
+    revisions: Mapping[str, str] = field(default_factory=dict)
+    """The revision of each session that is already stored, by key."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Records that were passed over, by reason."""
+    unchanged: set[str] = field(default_factory=set)
+
+    def is_unchanged(self, key: str, revision: str) -> bool:
+        """Whether a database's reader may pass over this session."""
+        if self.revisions.get(key) == revision:
+            self.unchanged.add(key)
+        return key in self.unchanged
+
+    def records(self, path: Path | None = None) -> Iterator[Json]:
+        """The objects in a file of JSON Lines, of one JSON object, or of one array of them."""
+        path = path or self.path
+        for value in self._document(path) or self._lines(path):
+            if isinstance(value, dict):
+                yield value
+            else:
+                self.skipped[MISSHAPEN] += 1
+
+    def record(self, text: object) -> Json:
+        """The object in a database cell; an empty one if there is none."""
+        if isinstance(text, bytes):
+            text = text.decode(errors="surrogateescape")
+        if not text or not isinstance(text, str):
+            return {}
+        try:
+            value = self._parse(text)
+        except _Refused as reason:
+            self.skipped[str(reason)] += 1
+            return {}
+        if isinstance(value, dict):
+            return value
+        self.skipped[MISSHAPEN] += 1
+        return {}
+
+    def _document(self, path: Path) -> list[Any] | None:
+        with open_text(path) as file:
+            start = file.read(4096)
+            first_line = start.lstrip().partition("\n")[0].rstrip()
+            if first_line != "{" and not first_line.startswith("["):
+                return None
+            text = start + file.read(MAX_LINE_CHARS)
+        try:
+            value = self._parse(text)
+        except _Refused as reason:
+            if str(reason) == NOT_JSON and path.suffix != ".json":
+                return None  # JSON Lines, with a damaged first line
+            raise TranscriptError(f"The file is {reason}.") from None
+        return value if isinstance(value, list) else [value]
+
+    def _lines(self, path: Path) -> Iterator[Any]:
+        with open_text(path) as file:
+            while line := file.readline(MAX_LINE_CHARS + 2):
+                if len(line) > MAX_LINE_CHARS + 1:
+                    self.skipped[TOO_LONG] += 1
+                    while line and not line.endswith("\n"):
+                        line = file.readline(1 << 20)
+                elif not line.isspace():
+                    try:
+                        yield self._parse(line)
+                    except _Refused as reason:
+                        cut_short = str(reason) == NOT_JSON and not line.endswith("\n")
+                        self.skipped[UNFINISHED if cut_short else str(reason)] += 1
+
+    def _parse(self, text: str) -> Any:
+        if len(text) > MAX_LINE_CHARS + 1:
+            raise _Refused(TOO_LONG)
+        try:
+            value = orjson.loads(text)
+        except orjson.JSONDecodeError:
+            value = self._parse_leniently(text)
+        if _is_too_deep(value):
+            raise _Refused(TOO_DEEP)
+        return value
+
+    def _parse_leniently(self, text: str) -> Any:
+        """Accepts stray bytes and half a surrogate pair, which UTF-8 and SQLite would refuse."""
+        decoded = _without_surrogates(text)
+        try:
+            value = json.loads(decoded.strip().lstrip("\ufeff"), strict=False)
+            value = json.loads(_without_surrogates(json.dumps(value, ensure_ascii=False)))
+        except RecursionError:
+            raise _Refused(TOO_DEEP) from None
+        except ValueError:
+            raise _Refused(NOT_JSON) from None
+        if decoded != text:
+            self.skipped[MISENCODED] += 1
+        return value
+
+
+def open_text(path: Path) -> IO[str]:
+    """The file in whichever Unicode encoding it was saved. Lines end at CR or LF, nowhere else."""
+    with _open_bytes(path) as file:
+        encoding = json.detect_encoding(file.read(4))
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    return io.TextIOWrapper(_open_bytes(path), encoding, errors)
+
+
+def is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+@contextmanager
+def open_database(path: Path) -> Iterator[sqlite3.Connection]:
+    """A read-only connection that sees what a running tool has committed to its log."""
+    # Without a log there is nothing to miss, and `immutable` leaves no files in the tool's folder.
+    mode = "mode=ro" if write_ahead_log(path).exists() else "immutable=1"
+    try:
+        uri = f"{path.absolute().as_uri()}?{mode}"
+        with closing(sqlite3.connect(uri, uri=True, timeout=5)) as database:
+            database.text_factory = lambda data: data.decode(errors="replace")
+            database.row_factory = sqlite3.Row
+            yield database
+    except sqlite3.Error as error:
+        raise TranscriptError(f"The database cannot be read: {error}.") from error
+
+
+def write_ahead_log(path: Path) -> Path:
+    return path.with_name(f"{path.name}-wal")
+
+
+def table_names(database: sqlite3.Connection) -> set[str]:
+    return {row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type='table'")}
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    if path.suffix != ".zst":
+        return path.open("rb")
+    import zstandard
+
+    unpacked = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
+    return io.BufferedReader(cast("io.RawIOBase", unpacked))
+
+
+def _without_surrogates(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if type(value) in (dict, list) else []
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) is dict or type(child) is list
+        ]
+        if not level:
+            return False
+    return True

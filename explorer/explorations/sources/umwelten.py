@@ -1,0 +1,106 @@
+"""Umwelten session directories, and our own runs, which are kept in the same format."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from compaction.codec import Json
+from explorer.explorations.sources.builder import Builder
+from explorer.explorations.sources.fields import content_text, mapping, moment, string
+from explorer.explorations.sources.reading import MISSHAPEN, Reading
+from explorer.explorations.sources.source import Sample, Source, folder_from
+from explorer.explorations.transcript import Transcript
+from explorer.home import data_dir
+
+LIVE_SEGMENT = "transcript.jsonl"
+NAME = "umwelten"
+RUNS = "context-explorer"
+
+
+def _read(reading: Reading) -> Iterator[Transcript]:
+    path = reading.path
+    is_directory = path.name == LIVE_SEGMENT
+    meta = _meta(path) if is_directory else {}
+    session = Builder()
+    session.title = string(meta.get("title"))
+    session.project = string(meta.get("cwd"))
+    session.model = string(meta.get("model"))
+    session.system(string(meta.get("systemPrompt")))
+    for segment in [*_frozen_segments(path), path]:
+        for line in reading.records(segment):
+            _add(session, line, reading)
+    key = path.parent.name if is_directory else path.stem
+    # Every save stamps the lines afresh, so the times in meta.json are the better ones.
+    times = {"started_at": moment(meta.get("created")), "updated_at": moment(meta.get("lastUsed"))}
+    if meta.get("type") == RUNS and path.parent.parent == data_dir():
+        yield session.finish(RUNS, key, **times)
+    else:
+        yield session.finish(NAME, key, id=f"habitat-{key}", **times)
+
+
+def _add(session: Builder, line: Json, reading: Reading) -> None:
+    session.now = moment(line.get("timestamp") or line.get("createdAt"))
+    if line.get("type") == "umwelten_compaction":
+        session.compaction(string(line.get("summary")))
+    elif line.get("type") in ("user", "assistant", "message"):
+        message = mapping(line.get("message")) or line
+        content, role = message.get("content"), message.get("role", line["type"])
+        if not isinstance(content, str | list):
+            reading.skipped[MISSHAPEN] += 1
+        elif role == "assistant":
+            reply = session.reply()
+            reply.think(string(line.get("reasoning")))
+            session.reply_blocks(reply, content)
+        elif role == "system":
+            session.system(content_text(content))
+        elif not session.result_blocks(content):
+            session.user(content_text(content))
+
+
+def _meta(path: Path) -> Json:
+    try:
+        return next(Reading(path.with_name("meta.json")).records(), {})
+    except (OSError, ValueError):
+        return {}  # the transcript is whole without it
+
+
+def _frozen_segments(path: Path) -> list[Path]:
+    return sorted(path.parent.glob("transcript.*.jsonl")) if path.name == LIVE_SEGMENT else []
+
+
+def _companions(path: Path) -> list[Path]:
+    return [path.with_name("meta.json"), *_frozen_segments(path)]
+
+
+def _find() -> Iterator[Path]:
+    home = folder_from("HABITAT_WORK_DIR", Path.home() / ".habitat")
+    return folder_from("HABITAT_SESSIONS_DIR", home / "sessions").glob(f"*/{LIVE_SEGMENT}")
+
+
+def _recognises(sample: Sample) -> bool:
+    """The lines are Claude Code's, less the links between them."""
+    kinds = {string(line.get("type")) for line in sample.records}
+    if "umwelten_compaction" in kinds:
+        return True
+    if any("parentUuid" in line or "sessionId" in line for line in sample.records):
+        return False
+    spoken = bool(kinds & {"user", "assistant", "message"})
+    return sample.path.name.startswith("transcript") and (spoken or not sample.records)
+
+
+SOURCE = Source(
+    name=NAME,
+    label="Umwelten",
+    find=_find,
+    recognises=_recognises,
+    read=_read,
+    companions=_companions,
+)
+RUNS_SOURCE = Source(
+    name=RUNS,
+    label="Context Explorer",
+    find=lambda: data_dir().glob(f"*/{LIVE_SEGMENT}"),
+    recognises=lambda sample: sample.path.parent.parent == data_dir() and _recognises(sample),
+    read=_read,
+    companions=_companions,
+    outlives_file=False,
+)

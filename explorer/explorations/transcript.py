@@ -1,0 +1,57 @@
+"""A Source Session as plain values: what every reader yields, whichever tool wrote the file."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from compaction.messages import Message
+
+__all__ = ["Entry", "EntryKind", "Transcript"]
+
+EntryKind = Literal["prompt", "message", "injected", "compaction"]
+"""
+- `prompt`: what a person asked. It starts a Beat.
+- `message`: a reply, a tool result or the system prompt.
+- `injected`: user-role text that no person typed, such as a hook's output or a sub-agent's task.
+- `compaction`: the tool replaced its context. The text is its summary, empty if it kept none.
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    message: Message
+    kind: EntryKind = "message"
+    at: datetime | None = None
+    reported_tokens: int | None = None
+    """On a reply, the size of the whole request as the provider counted it."""
+    kept: tuple[Message, ...] = ()
+    """On a compaction, the messages that the tool carried over beside its summary."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Transcript:
+    id: str
+    source: str
+    entries: tuple[Entry, ...]
+    """The live branch, on both sides of every compaction."""
+    key: str
+    """The tool's own name for the session. It stays the same when the file moves."""
+    title: str = ""
+    project: str = ""
+    branch: str = ""
+    model: str = ""
+    started_at: datetime | None = None
+    updated_at: datetime | None = None
+    parent_id: str = ""
+    """The session that this one is a sub-agent of."""
+    forked_from: str = ""
+    tool_calls: int = 0
+    """Over all branches, like `output_tokens`: abandoned work was paid for too."""
+    output_tokens: int | None = None
+    abandoned_prompts: int = 0
+    reply_tokens: dict[str, int] = field(default_factory=dict)
+    """Output tokens by reply id, where a fork copies replies and totals must count them once."""
+    rank: int = 0
+    """Where a tool stores one session twice, the copy of higher rank is the fuller one."""
+    revision: str = ""
+    """For a session in a database, a cheap mark that changes whenever the session does."""
