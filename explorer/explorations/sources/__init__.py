@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from explorer.explorations.sources import claude_code, codex, message_list, pi, umwelten
+from explorer.explorations.sources import (
+    claude_code,
+    codex,
+    cursor,
+    gemini,
+    message_list,
+    opencode,
+    pi,
+    umwelten,
+)
 from explorer.explorations.sources.reading import (
     Reading,
     TranscriptError,
@@ -13,7 +22,7 @@ from explorer.explorations.sources.reading import (
     open_database,
     table_names,
 )
-from explorer.explorations.sources.source import Sample, Source
+from explorer.explorations.sources.source import Sample, Source, files_under
 from explorer.explorations.transcript import Transcript
 
 __all__ = ["SOURCES", "Source", "TranscriptError", "describe_skipped", "read_file"]
@@ -23,6 +32,9 @@ SOURCES: dict[str, Source] = {
     # Formats are tried in this order, the most distinctive first.
     for source in (
         codex.SOURCE,
+        gemini.SOURCE,
+        opencode.SOURCE,
+        cursor.SOURCE,
         pi.SOURCE,
         umwelten.RUNS_SOURCE,
         umwelten.SOURCE,
@@ -58,6 +70,13 @@ def read_file(path: str | Path, skipped: Counter[str] | None = None) -> Transcri
             "folder with `context-explorer sessions list --all --sessions-dir FOLDER`."
         )
     return roots[0]
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """The files that may be transcripts, at any depth of a folder that the user named."""
+    for path in files_under(folder, ".jsonl", ".jsonl.zst", ".json", ".db", ".vscdb"):
+        if not any(source.ignores(path) for source in SOURCES.values()):
+            yield path
 
 
 def detect(path: Path) -> Source:

@@ -76,6 +76,11 @@ class Builder:
     def reply(self, text: str = "") -> Draft:
         return self._add("assistant", "message", text)
 
+    def open_reply(self) -> Draft:
+        """The reply being written, for tools that record one in pieces with no id."""
+        last = self.drafts[-1] if self.drafts else None
+        return last if last and last.role == "assistant" else self.reply()
+
     def compaction(self, summary: str, kept: Iterable[Message] = ()) -> Draft:
         draft = self._add("user", "compaction", summary)
         draft.kept = tuple(kept)

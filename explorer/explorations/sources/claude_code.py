@@ -8,7 +8,7 @@ from pathlib import Path
 from compaction.codec import Json
 from explorer.explorations.sources.builder import Builder, Draft
 from explorer.explorations.sources.fields import content_text, mapping, moment, string, total
-from explorer.explorations.sources.reading import MISSHAPEN, Reading
+from explorer.explorations.sources.reading import MISSHAPEN, Reading, first_record
 from explorer.explorations.sources.source import Sample, Source, files_under, folder_from
 from explorer.explorations.transcript import Transcript
 
@@ -190,8 +190,7 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     if main.is_subagent:
         if parent := _folder_above_subagents(path) or file.session_id:
             key, links["parent_id"] = f"{parent}:{key}", f"{NAME}:{parent}"
-        if (meta := path.with_suffix(".meta.json")).is_file():
-            main.title = string(next(reading.records(meta), {}).get("description"))
+        main.title = string(first_record(path.with_suffix(".meta.json")).get("description"))
     elif file.session_id not in ("", key):
         links["forked_from"] = f"{NAME}:{file.session_id}"
     abandoned = main.drop_rewound(file.children)
@@ -229,8 +228,13 @@ def _folder_above_subagents(path: Path) -> str:
 
 def _find() -> Iterable[Path]:
     projects = folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "projects"
-    # Such an agent only wrote a summary, which its parent holds.
-    return (p for p in files_under(projects, ".jsonl") if not p.name.startswith("agent-acompact"))
+    return (path for path in files_under(projects, ".jsonl") if not _ignores(path))
+
+
+def _ignores(path: Path) -> bool:
+    # An `acompact` agent only wrote a summary, which its parent holds.
+    name = path.name
+    return name.startswith("agent-acompact") or name.endswith((".meta.json", "sessions-index.json"))
 
 
 def _recognises(sample: Sample) -> bool:
@@ -244,4 +248,6 @@ def _recognises(sample: Sample) -> bool:
     )
 
 
-SOURCE = Source(name=NAME, label="Claude Code", find=_find, recognises=_recognises, read=_read)
+SOURCE = Source(
+    name=NAME, label="Claude Code", find=_find, recognises=_recognises, read=_read, ignores=_ignores
+)

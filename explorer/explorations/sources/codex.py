@@ -72,13 +72,13 @@ class _Rollout(Builder):
         if kind == "message":
             self._message(item.get("role"), content_text(item.get("content")))
         elif kind == "reasoning":
-            self._open_reply().think(content_text(item.get("summary")))
+            self.open_reply().think(content_text(item.get("summary")))
         elif kind.endswith("_call") and (call_id := string(item.get("call_id"))):
             arguments = item.get("arguments", item.get("action"))
             if arguments is None:
                 arguments = {"input": item.get("input")}
             name = item.get("name") or kind.removesuffix("_call")
-            self.call(self._open_reply(), call_id, name, arguments)
+            self.call(self.open_reply(), call_id, name, arguments)
             if self.is_own:
                 self.own_calls.add(call_id)
         elif kind.endswith("_output"):
@@ -87,7 +87,7 @@ class _Rollout(Builder):
 
     def _message(self, role: object, text: str) -> None:
         if role == "assistant":
-            self._open_reply().say(text)
+            self.open_reply().say(text)
         elif role != "user" or text.lstrip().startswith(_INJECTED):
             self.user(text, "injected")
         else:
@@ -130,12 +130,11 @@ class _Rollout(Builder):
             draft.kind = "injected"
             self._turns.pop()
 
-    def _open_reply(self) -> Draft:
+    def open_reply(self) -> Draft:
         if self._last_prompt and self._last_prompt[0] == "item" and len(self._turns) > 1:
             self._demote_unannounced(self._last_prompt[1])
         self._last_prompt = None
-        last = self.drafts[-1] if self.drafts else None
-        return last if last and last.role == "assistant" else self.reply()
+        return super().open_reply()
 
     def _usage(self, info: object) -> None:
         so_far = count(dig(info, "total_token_usage", "output_tokens"))

@@ -60,21 +60,21 @@ class Reading:
             else:
                 self.skipped[MISSHAPEN] += 1
 
-    def record(self, text: object) -> Json:
-        """The object in a database cell; an empty one if there is none."""
-        if isinstance(text, bytes):
-            text = text.decode(errors="surrogateescape")
-        if not text or not isinstance(text, str):
-            return {}
+    def value(self, cell: object) -> object:
+        """The JSON in a database cell, or `None`."""
+        text = cell.decode(errors="surrogateescape") if isinstance(cell, bytes) else cell
         try:
-            value = self._parse(text)
+            return self._parse(text) if text and isinstance(text, str) else None
         except _Refused as reason:
             self.skipped[str(reason)] += 1
-            return {}
-        if isinstance(value, dict):
-            return value
-        self.skipped[MISSHAPEN] += 1
-        return {}
+            return None
+
+    def record(self, cell: object) -> Json:
+        """The object in a database cell; an empty one if there is none."""
+        value = self.value(cell)
+        if value is not None and not isinstance(value, dict):
+            self.skipped[MISSHAPEN] += 1
+        return value if isinstance(value, dict) else {}
 
     def _document(self, path: Path) -> list[Any] | None:
         with open_text(path) as file:
@@ -131,11 +131,19 @@ class Reading:
         return value
 
 
-def open_text(path: Path) -> IO[str]:
+def first_record(path: Path) -> Json:
+    """The object in a side file that a session is whole without; an empty one if it is unusable."""
+    try:
+        return next(Reading(path).records(), {})
+    except (OSError, ValueError):
+        return {}
+
+
+def open_text(path: Path, errors: str = "surrogateescape") -> IO[str]:
     """The file in whichever Unicode encoding it was saved. Lines end at CR or LF, nowhere else."""
     with _open_bytes(path) as file:
         encoding = json.detect_encoding(file.read(4))
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    errors = errors if encoding.startswith("utf-8") else "replace"
     return io.TextIOWrapper(_open_bytes(path), encoding, errors)
 
 

@@ -30,6 +30,8 @@ class Source:
     """The sessions in one file, a parent before its sub-agents."""
     companions: Callable[[Path], Iterable[Path]] = lambda path: ()
     """Other files that `read` opens: a change in one is a change in the session."""
+    ignores: Callable[[Path], bool] = lambda path: False
+    """Files of the tool that are no session of their own, should a search of a folder meet them."""
     outlives_file: bool = True
     """Whether a session stays in the store when its file is deleted."""
 
@@ -40,18 +42,18 @@ def folder_from(variable: str, default: Path) -> Path:
 
 
 def files_under(folder: Path, *suffixes: str) -> Iterable[Path]:
-    """Links are followed only at the top, so that no walk can loop."""
+    """Links to folders are followed only at the top, so that no walk can loop."""
+    yield from _walk(folder, suffixes, follow_links=True)
+
+
+def _walk(folder: Path, suffixes: tuple[str, ...], *, follow_links: bool) -> Iterable[Path]:
     try:
         with os.scandir(folder) as listing:
-            children = sorted(listing, key=lambda child: child.name)
+            children = [(c.name, c.is_dir(follow_symlinks=follow_links)) for c in listing]
     except OSError:
         return
-    for child in children:
-        if not child.is_dir():
-            if child.name.endswith(suffixes):
-                yield folder / child.name
-        elif child.name not in (".git", "node_modules"):
-            for parent, folders, names in os.walk(child.path):
-                folders[:] = sorted(set(folders) - {".git", "node_modules"})
-                base = Path(parent)
-                yield from (base / name for name in sorted(names) if name.endswith(suffixes))
+    for name, is_folder in sorted(children):
+        if is_folder and name not in (".git", "node_modules"):
+            yield from _walk(folder / name, suffixes, follow_links=False)
+        elif name.endswith(suffixes):
+            yield folder / name

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.codec import Json
+from compaction.result import RECORD_KINDS
 from explorer.explorations.sources.builder import Builder
 from explorer.explorations.sources.fields import content_text, mapping, moment, string
-from explorer.explorations.sources.reading import MISSHAPEN, Reading
+from explorer.explorations.sources.reading import MISSHAPEN, Reading, first_record
 from explorer.explorations.sources.source import Sample, Source, folder_from
 from explorer.explorations.transcript import Transcript
 from explorer.home import data_dir
@@ -15,11 +16,13 @@ LIVE_SEGMENT = "transcript.jsonl"
 NAME = "umwelten"
 RUNS = "context-explorer"
 
+_SIDE_FILES = {"meta.json", "fanout.jsonl", *(f"{kind}.jsonl" for kind in RECORD_KINDS)}
+
 
 def _read(reading: Reading) -> Iterator[Transcript]:
     path = reading.path
     is_directory = path.name == LIVE_SEGMENT
-    meta = _meta(path) if is_directory else {}
+    meta = first_record(path.with_name("meta.json")) if is_directory else {}
     session = Builder()
     session.title = string(meta.get("title"))
     session.project = string(meta.get("cwd"))
@@ -56,19 +59,18 @@ def _add(session: Builder, line: Json, reading: Reading) -> None:
             session.user(content_text(content))
 
 
-def _meta(path: Path) -> Json:
-    try:
-        return next(Reading(path.with_name("meta.json")).records(), {})
-    except (OSError, ValueError):
-        return {}  # the transcript is whole without it
-
-
 def _frozen_segments(path: Path) -> list[Path]:
     return sorted(path.parent.glob("transcript.*.jsonl")) if path.name == LIVE_SEGMENT else []
 
 
 def _companions(path: Path) -> list[Path]:
     return [path.with_name("meta.json"), *_frozen_segments(path)]
+
+
+def _ignores(path: Path) -> bool:
+    """A session directory is read through its live segment alone."""
+    is_part = path.name in _SIDE_FILES or path.name.startswith("transcript.")
+    return is_part and path.name != LIVE_SEGMENT and path.with_name(LIVE_SEGMENT).exists()
 
 
 def _find() -> Iterator[Path]:
@@ -94,6 +96,7 @@ SOURCE = Source(
     recognises=_recognises,
     read=_read,
     companions=_companions,
+    ignores=_ignores,
 )
 RUNS_SOURCE = Source(
     name=RUNS,

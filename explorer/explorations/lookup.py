@@ -1,0 +1,42 @@
+"""From what a user types to a stored session. An id is only ever looked up, never opened."""
+
+from django.db.models import Q
+
+from explorer.explorations.models import SourceSession
+
+__all__ = ["AmbiguousSession", "UnknownSession", "resolve"]
+
+_SHORTEST_BARE_PREFIX = 4
+
+
+class UnknownSession(LookupError):
+    pass
+
+
+class AmbiguousSession(UnknownSession):
+    pass
+
+
+def resolve(name: str) -> SourceSession:
+    """The session with this id, or with the only id that it is a short form of.
+
+    The tool's prefix may be left off (`<uuid>`), and so may the end (`claude-code:7acd`, `7acd`).
+    """
+    name = name.strip().encode(errors="replace").decode()
+    source, _, rest = name.partition(":")
+    whole = Q(key=name) | Q(source=source, key=rest)
+    last_part = Q(key__endswith=f":{name}") | Q(key__endswith=f"_{name}")
+    attempts = [Q(public_id=name), whole, last_part | Q(source=source, key__endswith=f":{rest}")]
+    if rest or len(name) >= _SHORTEST_BARE_PREFIX:
+        start = Q(public_id__startswith=name) | Q(key__startswith=name)
+        attempts += [start & Q(parent=None), start | Q(source="pi", key__contains=f"_{name}")]
+    for attempt in attempts if 0 < len(name) < 2000 else ():
+        found = list(SourceSession.objects.filter(attempt)[:6])
+        if len(found) == 1:
+            return found[0]
+        if found:
+            ids = ", ".join(session.public_id for session in found[:5])
+            raise AmbiguousSession(f"{name!r} could be {ids}{', …' * (len(found) > 5)}. Type more.")
+    raise UnknownSession(
+        f"There is no session {name[:200]!r}. `context-explorer sessions list --all` shows the ids."
+    )

@@ -1,0 +1,231 @@
+"""The store of Source Sessions. `sync` writes it; everything else only reads."""
+
+from collections.abc import Iterator
+from dataclasses import fields
+from datetime import timedelta
+from pathlib import Path
+from typing import Self, cast
+
+from django.db import models
+from django.utils import timezone
+
+from compaction.codec import Json, from_record, known
+from explorer.explorations.beats import Beat
+from explorer.explorations.transcript import Entry, EntryKind
+
+RECENT_DAYS = 30
+
+
+class SessionFolder(models.Model):
+    """A folder that the user added with `--sessions-dir`."""
+
+    path = models.TextField(unique=True)
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class SourceFile(models.Model):
+    """A file or database as it was when last read, and what in it could not be read."""
+
+    path = models.TextField(unique=True)
+    source = models.TextField(blank=True, help_text="Empty if the format is unknown.")
+    signature = models.TextField(blank=True, help_text="Sizes and times; empty forces a new read.")
+    error = models.TextField(blank=True, help_text="Why the whole file was skipped.")
+    skipped = models.JSONField(default=dict, help_text="Skipped records, counted by reason.")
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class SessionQuerySet(models.QuerySet["SourceSession"]):
+    def matching(self, *, days: int | None = None, project: str = "", source: str = "") -> Self:
+        """Sessions with messages, sub-agents too. A project takes in the folders below it."""
+        sessions = self.filter(entry_count__gt=0)
+        if days is not None:
+            sessions = sessions.filter(updated_at__gte=timezone.now() - timedelta(days=days))
+        if project:
+            root = project.rstrip("/\\")
+            inside = models.Q(project__in=[project, root or project])
+            for separator in "/\\":  # a range, since SQLite's LIKE ignores case and indexes
+                after = chr(ord(separator) + 1)
+                inside |= models.Q(project__gte=root + separator, project__lt=root + after)
+            sessions = sessions.filter(inside)
+        return sessions.filter(source=source) if source else sessions
+
+    def top_level(self) -> Self:
+        """Without the sub-agents, except those whose parent is not in the store."""
+        return self.filter(parent=None)
+
+
+class SessionManager(models.Manager["SourceSession"]):
+    def get_queryset(self) -> SessionQuerySet:
+        return SessionQuerySet(self.model, using=self._db).defer("reply_tokens")
+
+    def matching(
+        self, *, days: int | None = None, project: str = "", source: str = ""
+    ) -> SessionQuerySet:
+        return self.get_queryset().matching(days=days, project=project, source=source)
+
+
+class SourceSession(models.Model):
+    """One conversation of one tool. Its row stays through every sync, so it can be keyed to."""
+
+    public_id = models.TextField(unique=True, help_text="Such as claude-code:<uuid>; may hold '/'.")
+    source = models.TextField(help_text="A key of sources.SOURCES.")
+    key = models.TextField(help_text="The tool's own name for it.")
+    file = models.ForeignKey(
+        SourceFile,
+        models.SET_NULL,
+        null=True,
+        related_name="sessions",
+        help_text="Null once the tool has deleted the session; the stored copy lives on.",
+    )
+    path = models.TextField(help_text="Where it was last read.")
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="subagents")
+    parent_ref = models.TextField(blank=True, help_text="The parent's id, stored or not.")
+    forked_from = models.TextField(blank=True, help_text="The id of the session that it copies.")
+    title = models.TextField(blank=True)
+    project = models.TextField(blank=True, db_index=True, help_text="The working directory.")
+    branch = models.TextField(blank=True)
+    model = models.TextField(blank=True)
+    started_at = models.DateTimeField()
+    updated_at = models.DateTimeField()
+    entry_count = models.IntegerField(default=0)
+    beat_count = models.IntegerField(default=0, help_text="Beat 0 is not counted.")
+    abandoned_prompts = models.IntegerField(default=0)
+    compactions = models.IntegerField(default=0)
+    context_tokens = models.IntegerField(default=0, help_text="An estimate, at the last Beat.")
+    tool_calls = models.IntegerField(default=0)
+    output_tokens = models.BigIntegerField(null=True)
+    shared_output_tokens = models.BigIntegerField(
+        null=True, help_text="The part copied from another session: subtract it in any total."
+    )
+    fingerprint = models.TextField(help_text="Changes exactly when the conversation does.")
+    lineage = models.TextField(blank=True, db_index=True, help_text="Its first reply's id.")
+    rank = models.IntegerField(default=0)
+    revision = models.TextField(blank=True)
+    tools = models.JSONField(default=dict, help_text="Calls on the live branch, by tool name.")
+    files = models.JSONField(default=list, help_text="Paths that tools touched, most used first.")
+    reply_tokens = models.JSONField(default=dict)
+
+    objects = SessionManager()
+
+    class Meta:
+        ordering = ["-updated_at", "-id"]
+        indexes = [models.Index(fields=["parent", "updated_at"], name="session_newest")]
+        constraints = [models.UniqueConstraint(fields=["key", "source"], name="session_identity")]
+
+    def __str__(self) -> str:
+        return self.public_id
+
+    @property
+    def is_archived(self) -> bool:
+        """The tool no longer has it, so this is the only copy."""
+        return self.file_id is None
+
+    @property
+    def project_name(self) -> str:
+        return Path(self.project.replace("\\", "/")).name
+
+    def entries(self, start: int = 0, end: int | None = None) -> Iterator[Entry]:
+        """`Transcript.entries[start:end]`, for `beats.context_at` and `beats.context_of`."""
+        rows = self.entry_rows.filter(position__gte=start)
+        rows = rows if end is None else rows.filter(position__lt=end)
+        return (row.entry for row in rows.defer("extra", "grams").iterator())
+
+    def beats(self) -> list[Beat]:
+        return [row.beat for row in self.beat_rows.all()]
+
+    def to_json(self) -> Json:
+        return known(
+            id=self.public_id,
+            source=self.source,
+            project=self.project or None,
+            title=self.title,
+            beatCount=self.beat_count,
+            toolCalls=self.tool_calls,
+            outputTokens=self.output_tokens,
+            sharedOutputTokens=self.shared_output_tokens or None,
+            messageCount=self.entry_count,
+            contextTokens=self.context_tokens,
+            compactions=self.compactions,
+            abandonedPrompts=self.abandoned_prompts or None,
+            startedAt=self.started_at.isoformat(),
+            updatedAt=self.updated_at.isoformat(),
+            branch=self.branch or None,
+            model=self.model or None,
+            parentId=self.parent_ref or None,
+            forkedFrom=self.forked_from or None,
+            path=self.path,
+            archived=(self.pk is not None and self.is_archived) or None,
+        )
+
+
+class EntryRow(models.Model):
+    """A stored Entry. Take a page by a range of `position`, and a Beat by its `start` and `end`.
+
+    The search index reads `text`, `extra` and `grams`, and a trigger on this table prunes it.
+    SQLite drops that trigger if a migration rebuilds the table.
+    """
+
+    session = models.ForeignKey(
+        SourceSession, models.CASCADE, related_name="entry_rows", db_index=False
+    )
+    position = models.IntegerField()
+    beat = models.IntegerField(help_text="The number of its Beat.")
+    checksum = models.BigIntegerField()
+    kind = models.TextField(help_text="A transcript.EntryKind.")
+    role = models.TextField()
+    at = models.DateTimeField(null=True)
+    reported_tokens = models.BigIntegerField(null=True)
+    details = models.JSONField(null=True, help_text="The rest of the message, and what it kept.")
+    text = models.TextField(blank=True)
+    extra = models.TextField(blank=True, help_text="Reasoning and tool input, as plain text.")
+    grams = models.TextField(blank=True, help_text="Scripts without spaces, spaced out.")
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["session", "position"], name="entry_order")]
+
+    def __str__(self) -> str:
+        return f"{self.role} at {self.position}"
+
+    @property
+    def entry(self) -> Entry:
+        details = dict(self.details or {})
+        kept = tuple(map(from_record, details.pop("kept", ())))
+        message = from_record({"role": self.role, "text": self.text, **details})
+        return Entry(message, cast("EntryKind", self.kind), self.at, self.reported_tokens, kept)
+
+
+class BeatRow(models.Model):
+    """A stored Beat, with the fields of `beats.Beat`."""
+
+    session = models.ForeignKey(
+        SourceSession, models.CASCADE, related_name="beat_rows", db_index=False
+    )
+    number = models.IntegerField()
+    start = models.IntegerField()
+    end = models.IntegerField()
+    at = models.DateTimeField(null=True)
+    errors = models.IntegerField()
+    compactions = models.IntegerField()
+    user_tokens = models.IntegerField()
+    assistant_tokens = models.IntegerField()
+    tool_tokens = models.IntegerField()
+    reported_tokens = models.BigIntegerField(null=True)
+    tools = models.JSONField()
+    prompt = models.TextField(blank=True)
+    outcome = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="beat_order")]
+
+    def __str__(self) -> str:
+        return f"Beat {self.number}"
+
+    @property
+    def beat(self) -> Beat:
+        return Beat(**{field.name: getattr(self, field.name) for field in fields(Beat)})

@@ -1,0 +1,150 @@
+"""A Transcript as the rows that store it. Nothing here touches the database."""
+
+import hashlib
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from compaction.codec import Json, to_record
+from compaction.messages import ToolCall
+from explorer.explorations.beats import Beat, find_beats
+from explorer.explorations.models import SourceSession
+from explorer.explorations.query import spaced_out
+from explorer.explorations.transcript import Entry, Transcript
+
+_MOST_FILES = 200
+_PATH_KEYS = ("file_path", "filePath", "path", "target_file", "absolute_path", "notebook_path")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+
+
+class EntryValues(NamedTuple):
+    """The columns of an EntryRow, as SQLite takes them."""
+
+    position: int
+    beat: int
+    checksum: int
+    kind: str
+    role: str
+    at: str | None
+    reported_tokens: int | None
+    details: str | None
+    text: str
+    extra: str
+    grams: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    session: SourceSession
+    """Not yet saved."""
+    entries: list[EntryValues]
+    beats: list[Beat]
+
+
+def rows_of(transcript: Transcript, path: Path) -> Rows:
+    beats = find_beats(transcript.entries)
+    numbers = [beat.number for beat in beats for _ in range(beat.start, beat.end)]
+    files: Counter[str] = Counter()
+    entries = [
+        _entry_values(entry, position, numbers[position] if numbers else 0, files)
+        for position, entry in enumerate(transcript.entries)
+    ]
+    tools: Counter[str] = Counter()
+    for beat in beats:
+        tools.update(beat.tools)
+    updated_at = transcript.updated_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    session = SourceSession(
+        public_id=transcript.id,
+        source=transcript.source,
+        key=transcript.key,
+        path=str(path),
+        parent_ref=transcript.parent_id,
+        forked_from=transcript.forked_from,
+        title=transcript.title,
+        project=transcript.project,
+        branch=transcript.branch,
+        model=transcript.model,
+        started_at=transcript.started_at or updated_at,
+        updated_at=updated_at,
+        entry_count=len(entries),
+        beat_count=sum(beat.number > 0 for beat in beats),
+        abandoned_prompts=transcript.abandoned_prompts,
+        compactions=sum(entry.kind == "compaction" for entry in transcript.entries),
+        context_tokens=beats[-1].context_tokens if beats else 0,
+        tool_calls=transcript.tool_calls,
+        output_tokens=transcript.output_tokens,
+        shared_output_tokens=None if transcript.reply_tokens else 0,  # None: yet to be worked out
+        fingerprint=hashlib.sha256(orjson.dumps([row.checksum for row in entries])).hexdigest(),
+        lineage=next(iter(transcript.reply_tokens), ""),
+        rank=transcript.rank,
+        revision=transcript.revision,
+        tools=dict(tools.most_common()),
+        files=[name for name, _ in files.most_common(_MOST_FILES)],
+        reply_tokens=transcript.reply_tokens,
+    )
+    return Rows(session, entries, beats)
+
+
+def stored_time(moment: datetime | None) -> str | None:
+    """A time in UTC as Django writes it."""
+    return moment.isoformat(" ").removesuffix("+00:00") if moment else None
+
+
+def _entry_values(entry: Entry, position: int, beat: int, files: Counter[str]) -> EntryValues:
+    message = entry.message
+    record: Json = to_record(message)
+    del record["role"]
+    record.pop("text", None)
+    if entry.kept:
+        record["kept"] = [to_record(kept) for kept in entry.kept]
+    details = orjson.dumps(record) if record else b""
+    # Times stay out of the checksum: some tools stamp every line afresh on each save.
+    checksum = zlib.crc32(f"{beat} {entry.kind} {message.role} {entry.reported_tokens}".encode())
+    checksum = zlib.crc32(message.text.encode(), zlib.crc32(details, checksum))
+    searchable = [message.reasoning] if message.reasoning else []
+    for call in message.tool_calls:
+        searchable += [call.name, *_input_texts(call, files)]
+    extra = "\n".join(searchable)
+    return EntryValues(
+        position,
+        beat,
+        checksum,
+        entry.kind,
+        message.role,
+        stored_time(entry.at),
+        entry.reported_tokens,
+        details.decode() or None,
+        message.text,
+        extra,
+        " ".join(filter(None, map(spaced_out, (message.text, extra)))),
+    )
+
+
+def _input_texts(call: ToolCall, files: Counter[str]) -> Iterator[str]:
+    """The values in a call's input without JSON's escapes. The paths among them go in `files`."""
+    try:
+        pending = [orjson.loads(call.arguments)]
+    except orjson.JSONDecodeError:
+        pending = [call.arguments]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            if "*** Begin Patch" in value:
+                files.update(_PATCHED_FILE.findall(value))
+            yield value
+        elif isinstance(value, dict):
+            for key in _PATH_KEYS:
+                if isinstance(name := value.get(key), str) and name.strip("./"):
+                    files[name] += 1
+            pending += reversed(value.values())
+        elif isinstance(value, list):
+            pending += reversed(value)
+        elif value is not None:
+            yield str(value)

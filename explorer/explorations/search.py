@@ -1,0 +1,129 @@
+"""Full-content search: the index finds the candidates, and the text itself decides."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from compaction.codec import Json
+from explorer.explorations.models import SourceSession
+from explorer.explorations.query import Query
+
+__all__ = ["Hit", "search"]
+
+_BEFORE, _AFTER = 60, 160
+_COLUMNS = "e.id, e.session_id, e.position, e.beat, e.role, e.kind, e.text, e.extra"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    session: SourceSession
+    position: int
+    beat: int
+    role: str
+    kind: str
+    snippet: str
+    """One line of plain text, not HTML."""
+    ranges: tuple[tuple[int, int], ...]
+    """The start and end of each match in the snippet."""
+    cursor: int
+    """Pass the last hit's as `before` for the next page."""
+
+    @property
+    def pieces(self) -> list[tuple[str, bool]]:
+        """The snippet cut into (text, whether it is a match), for a template to escape and mark."""
+        cuts = [0, *(edge for span in self.ranges for edge in span), len(self.snippet)]
+        pieces = [(self.snippet[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1)]
+        return [piece for piece in pieces if piece[0]]
+
+    def to_json(self) -> Json:
+        return {
+            "sessionId": self.session.public_id,
+            "source": self.session.source,
+            "title": self.session.title,
+            "beat": self.beat,
+            "position": self.position,
+            "role": self.role,
+            "snippet": self.snippet,
+            "ranges": self.ranges,
+        }
+
+
+def search(
+    text: str,
+    *,
+    within: QuerySet[SourceSession] | None = None,
+    limit: int = 50,
+    before: int | None = None,
+    anywhere: bool = False,
+) -> list[Hit]:
+    """The messages that hold every term, the most recently stored first. Any text is a query.
+
+    A term is found from the start of a word: `compact` finds `compaction`. With `anywhere` it is
+    found inside words too, by reading every message, as a query of pure punctuation must.
+    `within` is a filter such as `SourceSession.objects.matching(days=30)`.
+    """
+    query = Query.parse(text)
+    if not query.terms:
+        return []
+    sql, parameters = _statement(query, within, before, anywhere)
+    with closing(connection.cursor()) as cursor:
+        cursor.execute(sql, parameters)
+        rows = list(islice(_confirmed(iter(cursor.fetchone, None), query), limit))
+    sessions = SourceSession.objects.in_bulk({row[1] for row in rows})
+    return [
+        Hit(sessions[session], position, beat, role, kind, line, tuple(query.ranges(line)), key)
+        for key, session, position, beat, role, kind, line in rows
+        if session in sessions
+    ]
+
+
+def _statement(
+    query: Query, within: QuerySet[SourceSession] | None, before: int | None, anywhere: bool
+) -> tuple[str, list[Any]]:
+    conditions: list[str] = []
+    parameters: list[Any] = []
+    if query.match and not anywhere:
+        key = "s.rowid"
+        tables = "explorations_search s CROSS JOIN explorations_entryrow e ON e.id = s.rowid"
+        conditions.append("explorations_search MATCH %s")
+        parameters.append(query.match)
+    else:
+        key, tables = "e.id", "explorations_entryrow e"
+    if before is not None:
+        conditions.append(f"{key} < %s")
+        parameters.append(before)
+    if within is not None:
+        chosen, values = within.order_by().values("pk").query.sql_with_params()
+        conditions.append(f"+e.session_id IN ({chosen})")  # the + keeps the newest-first walk
+        parameters += values
+    for piece in _sieve(query, indexed=key != "e.id"):
+        test = "instr({}, %s)" if piece.lower() == piece.upper() else "instr(lower({}), %s)"
+        conditions.append(f"({test.format('e.text')} OR {test.format('e.extra')})")
+        parameters += [piece.lower()] * 2
+    where = " AND ".join(conditions) or "1"
+    return f"SELECT {_COLUMNS} FROM {tables} WHERE {where} ORDER BY {key} DESC", parameters
+
+
+def _sieve(query: Query, *, indexed: bool) -> list[str]:
+    """The pieces that SQLite can rule a message out by, more cheaply than Python would.
+
+    It folds the case of ASCII only, and the index has already vouched for plain words.
+    """
+    pieces = [piece for term in query.terms for piece in term.split()]
+    foldable = [piece for piece in pieces if piece.isascii() or piece.lower() == piece.upper()]
+    return [piece for piece in foldable if not (indexed and piece.isalnum())][:8]
+
+
+def _confirmed(rows: Iterator[Any], query: Query) -> Iterator[tuple[Any, ...]]:
+    for *columns, text, extra in rows:
+        body = f"{text}\n{extra}"
+        matches = [pattern.search(body) for pattern in query.patterns]
+        if (first := matches[0]) and all(matches):
+            start, end = max(first.start() - _BEFORE, 0), first.end() + _AFTER
+            line = " ".join(body[start:end].split())
+            yield *columns, "…" * (start > 0) + line + "…" * bool(body[end : end + 9].strip())

@@ -1,0 +1,37 @@
+"""The process that `background.start_sync` starts. It reports in JSON lines on standard output."""
+
+import json
+import os
+import signal
+import sys
+
+import django
+from django.conf import settings
+from django.db import DatabaseError
+
+
+def main() -> None:
+    # Being cut off does a sync no harm, and Ctrl-C on the server should print no traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if sys.platform != "win32":
+        os.nice(10)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "explorer.settings"
+    settings.DATABASES["default"]["NAME"] = os.environ["CONTEXT_EXPLORER_SYNC_DATABASE"]
+    django.setup()
+    from explorer.explorations.sync import sync
+
+    try:
+        _say(report=sync(lambda done, total: _say(done=done, total=total)).to_json())
+    except (DatabaseError, OSError) as error:
+        _say(error=f"The sync could not write to the data folder: {error}.")
+
+
+def _say(**message: object) -> None:
+    try:
+        print(json.dumps(message), flush=True)
+    except OSError:
+        os._exit(0)  # the server has gone, and the sync ends with it
+
+
+if __name__ == "__main__":
+    main()
