@@ -1,0 +1,64 @@
+// What every page has: errors in place, copy buttons, the sheet, and menus.
+const sheet = document.getElementById("sheet");
+
+// An error shows inside the nearest [data-errors], or else beside what was pressed.
+const errorPlace = (source) => source.closest("[data-errors]") ?? source.parentElement;
+
+function showError(source, text) {
+  const message = Object.assign(document.createElement("p"), {
+    className: "note error request-error",
+    role: "alert",
+    textContent: text,
+  });
+  errorPlace(source.isConnected ? source : document.getElementById("main"))?.append(message);
+  message.scrollIntoView({ block: "nearest" });
+}
+
+document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  errorPlace(detail.elt)?.querySelectorAll(":scope > .request-error").forEach((old) => old.remove());
+});
+document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
+  const plain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  showError(elt, plain ? xhr.responseText : `The server answered ${xhr.status}. Reload and try again.`);
+});
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  showError(detail.elt, "Context Explorer is not answering. Start it, then try again.");
+});
+
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.id === "sheet-body" && !sheet.open) sheet.showModal();
+});
+// A response closes the sheet with the header `HX-Trigger: close-sheet`.
+document.addEventListener("close-sheet", () => sheet.close());
+
+// [data-copy] copies the element that it names, or else the code block it sits in.
+async function copy(button) {
+  const source = button.dataset.copy
+    ? document.querySelector(button.dataset.copy)
+    : button.closest(".code").querySelector("code");
+  const label = (button.dataset.label ??= button.textContent);
+  try {
+    await navigator.clipboard.writeText(source.value ?? source.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(source);
+    button.textContent = "Selected: press Ctrl+C";
+  }
+  setTimeout(() => (button.textContent = label), 1500);
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu === except;
+}
+
+document.addEventListener("click", ({ target }) => {
+  const copyButton = target.closest("[data-copy]");
+  if (copyButton) copy(copyButton);
+  target.closest("[data-close]")?.closest("dialog").close();
+  closeMenus(target.closest(".menu-items") ? null : target.closest("details.menu"));
+});
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Escape") return;
+  target.closest("details.menu[open]")?.querySelector("summary").focus();
+  closeMenus();
+});
