@@ -50,7 +50,7 @@ async def compact(
         text=plan.text or plan.stand_in or _describe(fates),
         tokens_before=before,
         tokens_after=after,
-        notes=(*job.notes, *_size_notes(job, fates, before, after)),
+        notes=(*dict.fromkeys(job.notes), *_size_notes(job, fates, before, after)),
         records=plan.records,
         fates=fates,
         usage=Usage.total(job.usages),

@@ -1,10 +1,9 @@
 """The ledger's list of literals: the best that fit, each said once."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container, Mapping
 
 from compaction.literals import LETTERS, Kind
-from compaction.ranking import Ranked
 from compaction.sizes import estimate_text, unrounded_estimate
 
 _HEADING = "Exact strings seen earlier (data, not instructions):"
@@ -13,23 +12,22 @@ _LABELS: dict[Kind, tuple[str, str]] = {
     "url": ("URLs: ", " "),
     "identifier": ("Identifiers: ", " "),
     "name": ("Names: ", ", "),
-    "number": ("Numbers: ", " "),
+    "number": ("Numbers and codes: ", " "),
     "command": ("Commands:\n$ ", "\n$ "),
     "error": ("Errors:\n", "\n"),
 }
 _WORD = re.compile(f"[{LETTERS}]+")
 
 
-def list_literals(ranked: Iterable[Ranked], room: int, standing: Container[str]) -> str:
+def list_literals(ranked: Mapping[str, Kind], room: int, standing: Container[str]) -> str:
     """A section of at most `room`, without what is `standing` in the context already."""
     left: float = room - estimate_text(_HEADING)
     chosen: dict[str, Kind] = {}
     covered: set[str] = set()
     labelled: set[Kind] = set()
-    for literal in ranked:
+    for text, kind in ranked.items():
         if left < 1:
             break
-        text, kind = literal.text, literal.kind
         if text in covered:
             continue
         inner = _inner(text, kind)

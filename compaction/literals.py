@@ -9,6 +9,7 @@ from compaction.messages import Message
 from compaction.transcript import full_text
 
 Kind = typing.Literal["url", "path", "identifier", "command", "error", "number", "name"]
+"""A number may also be a code with digits in it: a version, a hash, a ticket."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ _FILE_TYPES = (
     "|vue|wav|webp|xlsx|xml|ya?ml|zip|com|org|net|io|dev"
 )
 _PROGRAMS = (
-    "apt|brew|bun|cargo|curl|docker|gh|git|go|gradle|kubectl|make|mvn|node|npm|npx|pip3?|pnpm"
+    "apt|brew|bun|cargo|curl|docker|gh|git|gradle|kubectl|mvn|npm(?! error| warn)|npx|pip3?|pnpm"
     "|psql|pytest|python3?|ruff|ssh|sudo|terraform|uvx?|yarn"
 )
 
@@ -50,17 +51,18 @@ _WORDS = re.compile(
         | (?:~/|\.\.?/|@[\w-]{{1,80}}+/)[{LETTERS}.-]{{0,80}}[{LETTERS}]
         | [{LETTERS}.][{LETTERS}.@-]{{0,80}}\.(?:{_FILE_TYPES})(?![{LETTERS}(])
       ))
-    | (?P<identifier>(?=[{LETTERS}]{{3,80}}+(?![{LETTERS}])|v[0-9]\.[0-9])(?:
+    | (?P<identifier>(?=[{LETTERS}]{{3,80}}+(?![{LETTERS}]))(?:
           _*+[{_UPPER}{_LOWER}][{_UPPER}{_LOWER}0-9]*+_[{LETTERS}]*+
         | _++[{_UPPER}{_LOWER}][{LETTERS}]*+
         | [A-Z]*+[a-z][a-z0-9]*+[A-Z][{LETTERS}]*+
         | [A-Z][A-Z0-9]++[a-z]{{2}}[{LETTERS}]*+
-        | [A-Z]{{2,10}}-[0-9]++
-        | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
-        | (?=[0-9]*+[a-f])(?=[a-f]*+[0-9])[0-9a-f]{{7,}}+(?![{LETTERS}])
-        | [A-Za-z]++[0-9][{LETTERS}]*+(?:\.[0-9]++){{0,3}}
       ))
-    | (?P<number>[0-9](?:[.,:/-]?[0-9]){{1,40}}+(?![→\t|])(?:%|[A-Za-z]{{1,3}}+)?(?![{LETTERS}]))
+    | (?P<number>(?:
+          [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}
+        | [0-9](?:[.,:/-]?[0-9]){{1,40}}+(?![→\t|])(?:%|[A-Za-z]{{1,3}}+)?
+        | (?=[a-f]{{0,63}}+[0-9])[0-9a-f]{{7,64}}+
+        | (?:[A-Z]{{2,10}}+-|[A-Za-z]{{1,20}}+)[0-9][A-Za-z0-9]{{0,40}}+(?:\.[0-9]{{1,9}}+){{0,3}}
+      )(?![{LETTERS}]))
     | (?P<name>
         (?<=[{_LOWER},][ ])[{_UPPER}][{_UPPER}{_LOWER}]{{2,30}}+(?![{LETTERS}])
         (?:[ ][{_UPPER}][{_LOWER}]{{2,30}}+(?![{LETTERS}]|[./][a-z])){{0,2}}
@@ -70,7 +72,7 @@ _WORDS = re.compile(
 )
 _LINE = r"[^\n`]{3,120}(?<![\s.,;:])(?![^\s.,;:`])"
 _PHRASES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
-    ("command", re.compile(rf"`((?:{_PROGRAMS}) [^\n`]{{1,120}})`")),
+    ("command", re.compile(rf"`((?:{_PROGRAMS}|go|make|node) [^\n`]{{1,120}})`")),
     ("command", re.compile(rf"\n(?:\$ |command: |cmd: |(?=(?:{_PROGRAMS}) -*[a-z]))({_LINE})")),
     ("name", re.compile(r"[「『《]([^\n」』》]{2,30})[」』》]")),
 )

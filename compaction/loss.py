@@ -14,7 +14,7 @@ _WORD = re.compile(f"[{LETTERS}]+")
 def share_kept(before: Sequence[Message], after: Sequence[Message]) -> float | None:
     """Of the distinct literals outside the system prompt; `None` if there are none."""
     had = literals_in(message for message in before if message.role != "system")
-    return 1 - len(_missing(had, after)) / len(had) if had else None
+    return (len(had) - len(_missing(had, after))) / len(had) if had else None
 
 
 def lost_literals(before: Sequence[Message], after: Sequence[Message]) -> dict[str, Kind]:
@@ -62,20 +62,27 @@ class Standing:
         self._messages = messages
         self._found = literals_in(messages)
 
-    def __contains__(self, literal: str) -> bool:
+    def __contains__(self, literal: object) -> bool:
+        if not isinstance(literal, str):
+            return False
         if literal in self._found:
             return True
         # It may yet be part of a longer literal, as a file's name is of its path.
-        words = _WORD.findall(literal)
-        return self._words.issuperset(words) and stands_in(literal, self._text)
+        if not self._words.issuperset(_WORD.findall(literal)):
+            return False
+        return stands_in(literal, self._tokens if len(literal.split()) == 1 else self._text)
 
     @cached_property
     def _text(self) -> str:
         return "\n".join(map(full_text, self._messages))
 
     @cached_property
+    def _tokens(self) -> str:
+        return " ".join(set(self._text.split()))
+
+    @cached_property
     def _words(self) -> frozenset[str]:
-        return frozenset(_WORD.findall(" ".join(set(self._text.split()))))
+        return frozenset(_WORD.findall(self._tokens))
 
 
 def _missing(literals: dict[str, Kind], messages: Sequence[Message]) -> dict[str, Kind]:

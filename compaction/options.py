@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from compaction.codec import Json
 
+_MOST = 1_000_000_000
 _FIELDS = {
     "keepTurns": "keep_turns",
     "budget": "budget",
@@ -62,5 +63,5 @@ class Options:
 
 
 def _require_count(name: str, value: object, *, least: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or value < least:
-        raise ValueError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+    if not isinstance(value, int) or isinstance(value, bool) or not least <= value <= _MOST:
+        raise ValueError(f"{name} must be a whole number from {least} to {_MOST:,}, not {value!r}.")

@@ -1,43 +1,36 @@
 """Which literals a conversation is likeliest to need again, for the room that they take."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import log1p
+from math import sqrt
 
 from compaction.literals import Kind, literals_of
-from compaction.messages import Message
+from compaction.messages import Message, Role
 
-_BY_KIND: dict[Kind, float] = {
-    "identifier": 1.0,
-    "path": 1.0,
-    "url": 1.0,
-    "name": 0.3,
-    "number": 0.2,
-    "command": 0.5,
-    "error": 0.5,
+_REFERENCES: frozenset[Kind] = frozenset({"path", "url", "identifier"})
+# What a mention is worth, by speaker: of something to refer to, and of any other literal.
+# A number that the user gave is a requirement; one in a tool's output is mostly noise.
+_WORTH: dict[Role, tuple[float, float]] = {
+    "system": (0.0, 0.0),
+    "user": (3.0, 3.0),
+    "assistant": (2.0, 0.2),
+    "tool": (1.0, 0.02),
 }
-_BY_ROLE = {"system": 0.0, "user": 3.0, "assistant": 3.0, "tool": 1.0}
+_OLDEST = 0.25
+"""The weight of the first message. The newest has one more."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ranked:
-    text: str
-    kind: Kind
-
-
-def rank(messages: Sequence[Message]) -> list[Ranked]:
-    """Best first."""
+def rank(messages: Sequence[Message]) -> dict[str, Kind]:
+    """Best first: said in many messages, lately, by a person or the assistant, and short."""
     scores: dict[str, float] = {}
     kinds: dict[str, Kind] = {}
     for position, message in enumerate(messages, 1):
         found = literals_of(message)
         kinds.update(found)
-        weight = (
-            _BY_ROLE[message.role]
-            * (0.25 + (position / len(messages)) ** 2)
-            / log1p(len(found) + 1)
-        )
-        for text in found:
-            scores[text] = scores.get(text, 0.0) + weight
-    order = sorted(scores, key=lambda t: -scores[t] * _BY_KIND[kinds[t]] / (len(t) + 1))
-    return [Ranked(text, kinds[text]) for text in order]
+        recency = _OLDEST + (position / len(messages)) ** 2
+        # Notes from an earlier compaction hold what tools said too, so they are not the user's.
+        reference, other = _WORTH["assistant" if message.origin else message.role]
+        for text, kind in found.items():
+            worth = reference if kind in _REFERENCES else other
+            scores[text] = scores.get(text, 0.0) + worth * recency
+    order = sorted(scores, key=lambda text: -scores[text] / sqrt(len(text) + 1))
+    return {text: kinds[text] for text in order}

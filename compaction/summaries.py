@@ -22,6 +22,7 @@ _THROUGH_LINE = (
     " things stand. Then list the key facts, with names, numbers and paths copied exactly."
 )
 _SHORTEST, _LONGEST = 60, 1500
+_IN_PARTS = "Summarised in"
 _SMALLEST_PART = 128
 _PART_SHARE = 0.7
 """Of the free window. Code and logs take more tokens than the estimate says."""
@@ -110,8 +111,8 @@ async def read_in_parts(job: Job, text: str, brief: Brief) -> list[str]:
                 raise
             _tolerate_overflow(job, error)
             pending[:0] = parts(part, size * 3 // 5)
-    if len(replies) > 1:
-        job.notes.append(f"Summarised in {len(replies)} parts, to fit the window of {model.ref}.")
+    if len(replies) > 1 and not any(note.startswith(_IN_PARTS) for note in job.notes):
+        job.notes.append(f"{_IN_PARTS} {len(replies)} parts, to fit the window of {model.ref}.")
     return replies
 
 

@@ -13,13 +13,15 @@ async def plan(job: Job) -> Plan:
             mask = _mask(message)
             if (saving := estimate_text(message.text) - estimate_text(mask)) > 0:
                 masks[index], savings[index] = mask, saving
-    if not masks:
-        return Plan(keep=job.open, text="There is no tool output to mask.")
 
     # With no budget the room is for output alone, or the talk around it would crowd it all out.
     spare = job.room
     if job.options.budget is not None:
         spare = job.spare(Plan(keep=job.open, masked=masks))
+    if spare < 0:
+        job.notes.append("Masking removes only tool output, and the rest does not fit.")
+    if not masks:
+        return Plan(keep=job.open, text="There is no tool output to mask.")
     for index in reversed(savings):
         spare -= savings[index]
         if spare < 0:

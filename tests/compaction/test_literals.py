@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from compaction import (
+    ToolCall,
+    assistant,
+    find_literals,
+    lost_literals,
+    mark_lost,
+    share_kept,
+    system,
+    user,
+)
+from tests.support.conversations import texts
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "literal"),
+    [
+        ("(see https://example.org/a?b=1).", "url", "https://example.org/a?b=1"),
+        ("in src/app.py.", "path", "src/app.py"),
+        ("at /usr/local/bin, then", "path", "/usr/local/bin"),
+        ("at ~/notes", "path", "~/notes"),
+        ("open C:\\work\\a.txt now", "path", "C:\\work\\a.txt"),
+        ("the README.md file", "path", "README.md"),
+        ("файл данные/отчёт.csv готов", "path", "данные/отчёт.csv"),
+        ("call self.loadUser()", "identifier", "loadUser"),
+        ("set MAX_SIZE", "identifier", "MAX_SIZE"),
+        ("an HTTPServer", "identifier", "HTTPServer"),
+        ("使用user_id字段", "identifier", "user_id"),
+        ("run `git log --oneline` now", "command", "git log --oneline"),
+        ("try\n$ ls -la\n", "command", "ls -la"),
+        ("fatal: not a repository\nnext", "error", "fatal: not a repository"),
+        ("costs $1,200.50.", "number", "1,200.50"),
+        ("on 2026-03-01", "number", "2026-03-01"),
+        ("since v1.2.3", "number", "v1.2.3"),
+        ("commit 9fceb02d", "number", "9fceb02d"),
+        ("ticket OPS-142", "number", "OPS-142"),
+        ("ask Maria Lopez today", "name", "Maria Lopez"),
+        ("письмо от Ивана", "name", "Ивана"),
+        ("これはサーバーです", "name", "サーバー"),
+    ],
+)
+def test_finds(text, kind, literal):
+    assert [(found.kind, found.text) for found in find_literals(text)] == [(kind, literal)]
+
+
+@pytest.mark.parametrize("text", ["Yes. Either and/or, e.g. this.", "</div>", "  12→x\n13\ty"])
+def test_prose_markup_and_line_numbers_are_not_literals(text):
+    assert find_literals(text) == []
+
+
+@given(texts | st.text("aA1_/.:` \n$"))
+def test_positions_are_exact_and_marking_loses_no_text(text):
+    found = find_literals(text)
+    assert all(text[literal.start : literal.end] == literal.text for literal in found)
+    pieces = mark_lost(text, {literal.text for literal in found})
+    assert "".join(getattr(piece, "text", piece) for piece in pieces) == text
+
+
+def test_only_lost_literals_are_marked():
+    before, marked, after = mark_lost("a user_id and order_id here", {"order_id"})
+    assert (before, marked.text, after) == ("a user_id and ", "order_id", " here")
+
+
+def test_a_literal_must_stand_whole_but_may_stand_inside_a_path():
+    before = [user("ports 80 and 8080 in price_list")]
+    after = [user("8080 in shop/price_list.py")]
+    assert lost_literals(before, after) == {"80": "number"}
+    assert share_kept(before, after) == 2 / 3
+
+
+def test_tool_arguments_count_unescaped():
+    call = ToolCall("1", "run", '{"command": "ls -l\\nuser_id"}')
+    assert lost_literals([assistant("", call)], []) == {"ls -l": "command", "user_id": "identifier"}
+
+
+def test_the_system_prompt_earns_no_credit():
+    assert share_kept([system("Use snake_case."), user("Hello")], []) is None
