@@ -34,6 +34,7 @@ class StaticFiles(Middleware):
         response = get_conditional_response(request, etag, modified) or HttpResponse(
             path.read_bytes(), kind
         )
+        response["Content-Length"] = stat.st_size
         response["ETag"] = etag
         response["Last-Modified"] = http_date(modified)
         response["Cache-Control"] = "no-cache"  # Names carry no hash, so an upgrade must show.

@@ -50,7 +50,11 @@ def _run(name: str, arguments: list[str]) -> None:
         sys.stdout.flush()
     except management.CommandError as error:
         sys.exit(f"CommandError: {error}")
-    except (DatabaseError, sqlite3.Error) as error:
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again while exiting.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (DatabaseError, sqlite3.Error, OSError) as error:
         from explorer.database import storage_fault
 
         if fault := storage_fault(error):
@@ -58,10 +62,6 @@ def _run(name: str, arguments: list[str]) -> None:
         raise
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain again while exiting.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
 
 
 def _dispatch(name: str, arguments: list[str]) -> None:

@@ -1,5 +1,6 @@
 """Keeping the database current and safe, and saying what is wrong when it cannot be used."""
 
+import errno
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -33,6 +34,8 @@ _FAULTS[sqlite3.SQLITE_NOTADB] = _FAULTS[sqlite3.SQLITE_CORRUPT]
 
 def storage_fault(error: BaseException) -> str | None:
     """The cause and the remedy, if the error is the storage's fault rather than the code's."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+        return f"A file could not be written: {error.strerror}. Check the disk and try again."
     code = getattr(error.__cause__ or error, "sqlite_errorcode", 0)
     fault = _FAULTS.get(code & 0xFF)  # The low byte is the primary code.
     return fault and fault.format(path=connection.settings_dict["NAME"])

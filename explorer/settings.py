@@ -1,10 +1,12 @@
 """Django settings. Users configure the app through the environment and `.env`."""
 
+import os
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from explorer import limits
 from explorer.home import data_dir
-from explorer.startup import open_data_dir
+from explorer.startup import open_data_dir, public_url
 
 DATA_DIR = data_dir()
 SECRET_KEY = open_data_dir(DATA_DIR)
@@ -31,12 +33,15 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "explorer.access.middleware.Guard",
     "explorer.assets.StaticFiles",
     "explorer.middleware.Sessions",
     "explorer.middleware.Common",
     "django.middleware.csrf.CsrfViewMiddleware",
     "explorer.middleware.Authentication",
+    "explorer.access.middleware.Login",
     "explorer.middleware.Messages",
+    "explorer.errors.StorageFaults",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 
@@ -53,6 +58,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "explorer.access.views.login_required",
             ],
         },
     }
@@ -80,6 +86,34 @@ USE_I18N = False
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # A form may tick every message of a long context.
+
+PUBLIC_URL = public_url()
+_login = os.environ.get("CONTEXT_EXPLORER_LOGIN", "").strip().lower()
+LOGIN_REQUIRED = bool(PUBLIC_URL) or _login not in ("", "0", "false", "no", "off")
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
+AUTHENTICATION_BACKENDS = ["explorer.access.accounts.Backend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+SESSION_COOKIE_NAME = "context_explorer_session"  # Every port of localhost shares its cookies.
+CSRF_FAILURE_VIEW = "explorer.errors.csrf_failure"
+
+if PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    MIDDLEWARE[1:1] = [
+        "django.middleware.security.SecurityMiddleware",
+        "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    ]
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    # Short of the year that browsers' preload lists ask for, so that it can be undone.
+    SECURE_HSTS_SECONDS = 30 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 LOGGING = {
     "version": 1,

@@ -3,11 +3,13 @@
 import codecs
 import io
 import os
+import re
 import secrets
 import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dotenv import load_dotenv
 
@@ -31,6 +33,17 @@ def _read_env(path: Path) -> None:
         return
     except (OSError, ValueError) as error:
         print(f"Skipped {path}, which cannot be read: {error}", file=sys.stderr)
+
+
+def public_url() -> str:
+    """The origin that people use when it is not the server's own, as a browser would spell it."""
+    given = os.environ.get("CONTEXT_EXPLORER_URL", "").strip().lower().rstrip("/")
+    if given and not re.fullmatch(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?", given):
+        sys.exit(
+            "CONTEXT_EXPLORER_URL must be a scheme and a host with no path, such as "
+            "https://explorer.example.com."
+        )
+    return given.removesuffix(":443" if urlsplit(given).scheme == "https" else ":80")
 
 
 def open_data_dir(folder: Path) -> str:

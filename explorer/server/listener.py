@@ -17,6 +17,7 @@ from twisted.internet import defer, error
 from twisted.internet import reactor as _reactor
 
 from explorer import limits
+from explorer.server.intake import PIECE_BYTES, LimitedFactory
 
 logger = logging.getLogger(__name__)
 reactor: Any = _reactor
@@ -31,7 +32,7 @@ class Listener(Server):  # type: ignore[misc]
             endpoints=["opened in listen()"],
             signal_handlers=False,
             action_logger=AccessLogGenerator(sys.stderr) if log_requests else None,
-            request_buffer_size=256 * 1024,
+            request_buffer_size=PIECE_BYTES,
             websocket_timeout=-1,
             websocket_max_message_size=limits.REQUEST_BYTES,
             websocket_max_frame_size=limits.REQUEST_BYTES,
@@ -50,7 +51,7 @@ class Listener(Server):  # type: ignore[misc]
 
         def open_port() -> None:
             try:
-                self.port = reactor.listenTCP(port, self.http_factory, 1024, host)
+                self.port = reactor.listenTCP(port, LimitedFactory(self), 1024, host)
             except error.CannotListenError as refusal:
                 raise refusal.socketError from None
             _stop_on_signals()
@@ -59,6 +60,13 @@ class Listener(Server):  # type: ignore[misc]
         self.shut_down = shut_down
         self.ready_callable = open_port
         self.run()
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        queue = super().create_application(protocol, scope)
+        if scope["type"] == "http" and protocol.received > PIECE_BYTES:
+            protocol.feeding = asyncio.ensure_future(protocol.feed(queue))
+            return None  # Tells Daphne to leave the body alone.
+        return queue
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         is_socket = isinstance(protocol, WebSocketProtocol)

@@ -2,7 +2,6 @@
 
 import errno
 import gc
-import importlib
 import ipaddress
 import os
 import socket
@@ -15,8 +14,12 @@ from django.core.management import CommandError
 from django.db import connections
 from django.urls import get_resolver
 
+from explorer import providers
+from explorer.access.accounts import ensure_first_account
+from explorer.access.policy import require_login
+from explorer.claim import claim_folder, publish_url, running_url
 from explorer.database import migrate_if_needed
-from explorer.server.claim import claim_folder, publish_url, running_url
+from explorer.runs import lifecycle
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7432
@@ -42,15 +45,22 @@ def serve(
     address, number = _address(host), _port(port)
 
     def ready(bound_port: int) -> None:
-        url = _url(address, bound_port)
+        local = _url(address, bound_port)
+        url = settings.PUBLIC_URL or local
         publish_url(url)
+        if url != local:
+            print(f"Listening on {local}/")
+        if not address.is_loopback and not url.startswith("https:"):
+            print(f"Open to the network on {address}, without encryption. See docs/security.md.")
         _show(url + open_path, open_browser)
         print(f"Runs are kept in {settings.DATA_DIR}. Press Ctrl-C to stop.", flush=True)
 
     with claim_folder():
         migrate_if_needed()
-        if lifecycle := _lifecycle():
-            lifecycle.recover()
+        if login or settings.LOGIN_REQUIRED or not address.is_loopback:
+            require_login(host)
+            ensure_first_account()
+        lifecycle.recover()
         connections.close_all()
 
         # Late, so that no other command pays for Twisted.
@@ -72,20 +82,11 @@ def stop() -> None:
     request_stop()
 
 
-def _lifecycle():  # type: ignore[no-untyped-def]
-    name = "explorer.runs.lifecycle"
-    return importlib.util.find_spec(name) and importlib.import_module(name)
-
-
 async def _shut_down() -> None:
-    from explorer import providers
-
     try:
-        if lifecycle := _lifecycle():
-            await lifecycle.drain()
+        await lifecycle.drain()
     finally:
-        if hasattr(providers, "shutdown"):
-            await providers.shutdown()
+        await providers.shutdown()
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

@@ -6,10 +6,11 @@ import logging
 from compaction.messages import Message, ToolCall, tool_result
 from explorer.tools.maths import MATHS_TOOLS
 from explorer.tools.tool import Arguments, ToolError
+from explorer.tools.web import WEB_TOOLS
 
 logger = logging.getLogger(__name__)
 
-_TOOLS = {tool.spec.name: tool for tool in MATHS_TOOLS}
+_TOOLS = {tool.spec.name: tool for tool in (*WEB_TOOLS, *MATHS_TOOLS)}
 TOOL_SPECS = tuple(tool.spec for tool in _TOOLS.values())
 
 

@@ -5,8 +5,8 @@ from django.core.management import CommandError
 from django.core.management.commands import migrate
 from filelock import FileLock
 
+from explorer.claim import running_url
 from explorer.database import back_up, needs_migrating
-from explorer.server.claim import running_url
 from explorer.startup import unusable_folder
 
 

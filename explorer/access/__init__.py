@@ -1,0 +1,1 @@
+"""Who gets in: the Host and Origin checks, and the login for a shared machine."""
