@@ -29,7 +29,9 @@ class Guard(Middleware):
 
     def before(self, request: HttpRequest) -> HttpResponseBase | None:
         meta = request.META
-        reason = policy.refusal(request.headers, meta.get("REMOTE_ADDR", ""), meta["SERVER_PORT"])
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        headers.setdefault("host", meta["SERVER_NAME"])
+        reason = policy.refusal(headers, meta.get("REMOTE_ADDR", ""), meta["SERVER_PORT"])
         # No page: its stylesheet would be refused too.
         return error_response(request, 403, reason, page=False) if reason else None
 
