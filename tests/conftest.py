@@ -4,12 +4,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from explorer.providers.discovery import forget_statuses
+from explorer.providers.facts import forget_facts
 from tests.support.fake_provider import FakeProvider
 from tests.support.isolation import isolate_providers
 
 isolate_providers()
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.real_models", "tests.support.app", "tests.support.browser"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -35,3 +37,5 @@ def provider(monkeypatch):
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
         yield server
+    forget_facts()  # A later server may be given the same port.
+    forget_statuses()

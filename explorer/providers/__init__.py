@@ -1,10 +1,14 @@
 """Models behind every provider, as the `Model` that probes and strategies are handed."""
 
+import asyncio
+
 from compaction.model import Model, ModelError, ModelRef
 from explorer.providers.catalog import NO_THINKING, find_provider
 from explorer.providers.discovery import STARTER, default_model, forget_statuses, list_models
-from explorer.providers.endpoint import find_endpoint
+from explorer.providers.endpoint import Endpoint, find_endpoint
 from explorer.providers.facts import forget_facts
+from explorer.providers.local.engine import stop_engines
+from explorer.providers.local.model import LocalModel
 from explorer.providers.model import HttpModel
 from explorer.providers.transport import close_connections
 
@@ -31,6 +35,8 @@ def open_model(
             raise ModelError(str(error), "config") from None
     provider = find_provider(ref.provider)
     thinking = thinking and not ref.provider.endswith(NO_THINKING)
+    if provider.id == "local":
+        return LocalModel(ref, Endpoint(provider, ""), thinking=thinking)
     endpoint = find_endpoint(provider)
     return HttpModel(ref, endpoint, thinking=thinking, session_key=session_key, window=window)
 
@@ -38,5 +44,6 @@ def open_model(
 async def shutdown() -> None:
     """Close this event loop's connections and end the embedded engines."""
     await close_connections()
+    await asyncio.to_thread(stop_engines)
     forget_facts()
     forget_statuses()

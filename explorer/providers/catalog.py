@@ -79,7 +79,7 @@ _TABLE = (
         _own("vllm", "vLLM", "http://localhost:8000/v1", "Start it with `vllm serve MODEL`"),
         admission="parallel", min_cached_tokens=16, thinking_switch="template",
     ),
-    _llama(_own("local", "The embedded engine", "", "Ask again to restart it")),
+    _llama(_own("local", "The embedded engine", "", "")),
     Provider(
         "openrouter", "OpenRouter", "https://openrouter.ai/api/v1", price_id="openrouter",
         min_cached_tokens=1024, thinking_switch="reasoning", session_field="session_id",

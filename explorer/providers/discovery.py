@@ -10,6 +10,7 @@ from compaction.model import ModelError, ModelRef
 from explorer.providers import failures
 from explorer.providers.catalog import PROVIDERS, find_provider, provider_ids, setting
 from explorer.providers.endpoint import Endpoint, find_endpoint
+from explorer.providers.local.engine import NOT_INSTALLED, is_installed
 from explorer.providers.wire import WIRES
 from explorer.providers.wire.base import MISSHAPEN
 
@@ -56,6 +57,8 @@ async def list_models() -> list[ModelRef]:
 
 async def check_provider(id: str, seconds: float) -> Status:
     if id == "local":
+        if not is_installed():
+            return Status(id, "failing", remedy=NOT_INSTALLED)
         return Status(id, "ready", models=(STARTER.name,))
     try:
         endpoint = find_endpoint(find_provider(id))

@@ -74,7 +74,7 @@ def refusal(
 def unreachable(endpoint: Endpoint, reason: str) -> Failure:
     provider = endpoint.provider
     if provider.id == "local":
-        return broken(endpoint, "stopped")
+        return broken(endpoint, "stopped", retry=False)
     remedy = provider.start_hint or "Check the connection"
     return Failure(
         f"{provider.label} is not answering at {endpoint.url} ({endpoint.redact(reason)}). "
@@ -107,7 +107,7 @@ def _diagnose(endpoint: Endpoint, name: str, status: int, clues: str) -> tuple[E
     if status == 413 or _OVERFLOW.search(clues):
         remedy = "Continue from a baseline, or pick a model with a larger window."
         if provider.protocol == "ollama" or provider.id == "local":
-            remedy = "Continue from a baseline, or raise CONTEXT_EXPLORER_WINDOW for a new run."
+            remedy = "Continue from a baseline, or restart with a larger CONTEXT_EXPLORER_WINDOW."
         return "overflow", f"cannot fit this context into the window of {name}", remedy
     if status in (401, 403) or _AUTH.search(clues):
         cause = "refused the request" if endpoint.key else "wants a key"

@@ -1,6 +1,7 @@
 """Bytes to JSON values, for server-sent events and NDJSON alike. No I/O happens here."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -69,10 +70,8 @@ class Decoder:
         """What the last bytes complete. A half event is left for the missing ending to report."""
         values = self.feed(b"\n")
         if self._other:
-            try:
+            with suppress(ValueError):
                 values.append(decode(b"\n".join(self._other)))
-            except ValueError:
-                pass
         return values
 
     def _read(self, line: bytes, values: list[Any]) -> None:

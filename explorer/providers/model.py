@@ -48,8 +48,8 @@ class HttpModel:
         endpoint: Endpoint,
         *,
         thinking: bool,
-        session_key: str,
-        window: int | None,
+        session_key: str = "",
+        window: int | None = None,
     ) -> None:
         self.ref = ref
         self._endpoint = endpoint

@@ -2,9 +2,8 @@
 
 import asyncio
 import ssl
-from collections import defaultdict
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import cache
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
@@ -40,16 +39,12 @@ async def send(
             content=None if body is None else encode(body),
             extensions={"timeout": limits},
         )
-        async with _connection(endpoint) as connection:
-            response = await connection.handle_async_request(request)
-            try:
-                if not response.is_success:
-                    payload = await _read(response, _MAX_ERROR_BYTES)
-                    status = response.status_code
-                    raise failures.refusal(endpoint, name, status, payload, response.headers)
-                yield response
-            finally:
-                await response.aclose()
+        async with _exchange(endpoint, request) as response:
+            if not response.is_success:
+                payload = await _read(response, _MAX_ERROR_BYTES)
+                status = response.status_code
+                raise failures.refusal(endpoint, name, status, payload, response.headers)
+            yield response
     # Causes are not chained: httpx's messages can quote a header or the whole address.
     except httpx.InvalidURL:
         raise failures.wrong_address(endpoint) from None
@@ -97,22 +92,20 @@ async def _read(response: httpx.Response, limit: int) -> bytes:
 
 
 @asynccontextmanager
-async def _connection(endpoint: Endpoint) -> AsyncIterator[httpx.AsyncHTTPTransport]:
-    loop = asyncio.get_running_loop()
-    if loop not in _idle:
-        for other in list(_idle):
-            if other.is_closed():
-                _idle.pop(other, None)
-        _idle[loop] = defaultdict(list)
-    stack = _idle[loop][endpoint.origin]
-    if stack:
-        connection = stack.pop()
-    elif endpoint.is_loopback and endpoint.url.startswith("http:"):
-        connection = httpx.AsyncHTTPTransport(verify=_unused_certificates())
-    else:
-        connection = await asyncio.to_thread(_remote_connection, endpoint)
+async def _exchange(endpoint: Endpoint, request: httpx.Request) -> AsyncIterator[httpx.Response]:
+    stack = _idle_connections(endpoint.origin)
+    reused = bool(stack)
+    connection = stack.pop() if reused else await _new_connection(endpoint)
     try:
-        yield connection
+        try:
+            response = await connection.handle_async_request(request)
+        except (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError):
+            # llama-server hangs up just after a stream, sometimes as the next request leaves.
+            if not reused:
+                raise
+            response = await connection.handle_async_request(request)
+        async with aclosing(response):
+            yield response
     except BaseException:
         await connection.aclose()
         raise
@@ -120,6 +113,21 @@ async def _connection(endpoint: Endpoint) -> AsyncIterator[httpx.AsyncHTTPTransp
         stack.append(connection)
     else:
         await connection.aclose()
+
+
+def _idle_connections(origin: str) -> list[httpx.AsyncHTTPTransport]:
+    loop = asyncio.get_running_loop()
+    if loop not in _idle:
+        for other in list(_idle):
+            if other.is_closed():
+                _idle.pop(other, None)
+    return _idle.setdefault(loop, {}).setdefault(origin, [])
+
+
+async def _new_connection(endpoint: Endpoint) -> httpx.AsyncHTTPTransport:
+    if endpoint.is_loopback and endpoint.url.startswith("http:"):
+        return httpx.AsyncHTTPTransport(verify=_unused_certificates())
+    return await asyncio.to_thread(_remote_connection, endpoint)
 
 
 def _remote_connection(endpoint: Endpoint) -> httpx.AsyncHTTPTransport:

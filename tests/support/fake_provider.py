@@ -99,6 +99,13 @@ class FakeProvider:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
 
+    def reset(self):
+        """Forget the script, the cache and the record, for another test."""
+        self.script = lambda body: DEFAULT_TEXT
+        self.most_active = 0
+        for kept in (self.requests, self.headers, self.closed_early, self._queued, self._prompts):
+            kept.clear()
+
     def queue(self, *answers):
         """Give these answers to the next requests, then go back to the script."""
         self._queued.extend(answers)
@@ -114,7 +121,7 @@ class FakeProvider:
         return answer if isinstance(answer, Answer) else Answer(answer)
 
     def _count(self, body, answer):
-        """Four characters make a token, and the cache holds the latest prompts with their replies."""
+        """Four characters make a token, and the cache holds the latest exchanges."""
         prompt = prompt_text(body)
         said, thought = (
             "".join(c for c in _chunks(part) if isinstance(c, str))

@@ -15,6 +15,7 @@ from explorer.providers.facts import Description
 from explorer.providers.failures import Failure
 from explorer.providers.framing import encode
 from explorer.providers.transport import fetch
+from explorer.providers.wire.anthropic import MARKER
 from explorer.providers.wire.base import (
     MISSHAPEN,
     Call,
@@ -36,7 +37,7 @@ _THINKING_OFF: dict[str, Json] = {
 def cache_marker(provider: Provider, name: str) -> Json:
     """What a text part needs so that this model caches up to it. Most need nothing."""
     if provider.markers == "openrouter" and name.lstrip("~").startswith("anthropic/"):
-        return {"cache_control": {"type": "ephemeral"}}
+        return MARKER
     version = (
         re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", name) if provider.markers == "openai" else None
     )
@@ -199,6 +200,8 @@ def _messages(call: Call) -> list[Json]:
                 message["content"] = [{"type": "text", "text": message["content"]}]
         if history.marked is not None:
             shared = messages[: history.marked + 1 + bool(history.system)]
+            if call.provider.markers == "openai":  # It ignores a marker on its own words.
+                shared = [message for message in shared if message["role"] != "assistant"]
             for message in [m for m in shared if m["content"]][-1:]:
                 message["content"][0] |= marker
     return messages

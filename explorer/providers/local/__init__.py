@@ -1,0 +1,1 @@
+"""The embedded engine: llama.cpp in a child process, with the weights that it needs."""

@@ -1,0 +1,194 @@
+"""Anthropic's Messages protocol."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+from compaction.codec import Json, known
+from compaction.messages import Message
+from compaction.usage import Usage
+from explorer.providers.endpoint import Endpoint
+from explorer.providers.facts import Description
+from explorer.providers.transport import fetch
+from explorer.providers.wire.base import (
+    Call,
+    PartialCall,
+    Reader,
+    StreamError,
+    Wire,
+    count,
+    declaration,
+)
+
+MARKER = {"cache_control": {"type": "ephemeral"}}
+
+_LONGEST_ANSWER = 32000
+_SAFE_ANSWER = 8192
+"""The protocol demands a cap. This one serves when the model's own limit is unknown."""
+_UNSUPPORTED_KEYWORDS = frozenset(
+    {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"}
+)
+
+
+class AnthropicReader(Reader):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self._counts: Json = {}
+        self._blocks: dict[int, Json] = {}
+        """Thinking blocks whole; of the others, only what restores the order."""
+        self._calls: dict[int, PartialCall] = {}
+
+    def read(self, value: Json) -> None:
+        match value.get("type"):
+            case "content_block_delta":
+                self._read_delta(value["index"], value["delta"])
+            case "content_block_start":
+                self._open_block(value["index"], value["content_block"])
+            case "message_start":
+                # Its output count is a placeholder, and would understate a broken answer's cost.
+                self._read_usage((value["message"].get("usage") or {}) | {"output_tokens": None})
+            case "message_delta":
+                self._read_usage(value.get("usage") or {})
+                self.finish = str(value["delta"].get("stop_reason") or "")
+            case "message_stop":
+                self.ended = True
+            case "error":
+                raise StreamError(value)
+
+    def replay(self) -> Json:
+        blocks = list(self._blocks.values())
+        signed = any(block.get("signature") or block.get("data") for block in blocks)
+        return {"blocks": blocks} if signed else {}
+
+    def _open_block(self, index: int, block: Json) -> None:
+        match block["type"]:
+            case "text":
+                self._blocks[index] = {"type": "text", "length": 0}
+                self._read_delta(index, {"type": "text_delta", "text": block.get("text", "")})
+            case "tool_use":
+                self._blocks[index] = {"type": "tool_use"}
+                self._calls[index] = PartialCall(block["id"], block["name"])
+                self.calls.append(self._calls[index])
+            case "thinking":
+                self._blocks[index] = {"thinking": "", "signature": "", **block}
+                self.think(block.get("thinking", ""))
+            case "redacted_thinking":
+                self._blocks[index] = block
+
+    def _read_delta(self, index: int, delta: Json) -> None:
+        match delta["type"]:
+            case "text_delta":
+                self.say(delta["text"])
+                block = self._blocks.setdefault(index, {"type": "text", "length": 0})
+                block["length"] += len(delta["text"])
+            case "thinking_delta":
+                self.think(delta["thinking"])
+                self._blocks[index]["thinking"] += delta["thinking"]
+            case "signature_delta":
+                self._blocks[index]["signature"] += delta["signature"]
+            case "input_json_delta" if index in self._calls:
+                self._calls[index].arguments += delta["partial_json"]
+
+    def _read_usage(self, usage: Json) -> None:
+        """Counts are cumulative: a later one replaces an earlier one."""
+        counts = self._counts = self._counts | known(**usage)
+        fresh = count(counts.get("input_tokens"))
+        cached = count(counts.get("cache_read_input_tokens"))
+        written = count(counts.get("cache_creation_input_tokens"))
+        self.usage = Usage(
+            prompt=None if fresh is None else fresh + (cached or 0) + (written or 0),
+            cached=cached,
+            cache_write=written,
+            output=count(counts.get("output_tokens")),
+            reasoning=count(counts.get("output_tokens_details", {}).get("thinking_tokens")),
+        )
+
+
+class AnthropicWire(Wire):
+    reader = AnthropicReader
+
+    def path(self, name: str) -> str:
+        return "/messages"
+
+    def body(self, call: Call) -> Json:
+        history, limit = call.history, call.description.max_output
+        marker = {} if history.marked is None else MARKER
+        schema = call.schema and {"type": "json_schema", "schema": _strict(call.schema)}
+        return known(
+            model=call.name,
+            # Its own marker keeps the tools and the system prompt warm across a compaction.
+            system=[{"type": "text", "text": history.system, **marker}] if history.system else None,
+            messages=_messages(call),
+            stream=True,
+            tools=[declaration(tool, "input_schema") for tool in call.tools] or None,
+            thinking={"type": "disabled"} if call.thinking_off else None,
+            output_config={"format": schema} if schema else None,
+            max_tokens=min(call.max_tokens or _LONGEST_ANSWER, limit)
+            if limit
+            else call.max_tokens or _SAFE_ANSWER,
+        )
+
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
+        listing = await fetch(endpoint, "/models?limit=1000", seconds=seconds)
+        return [str(model["id"]) for model in listing["data"]]
+
+    async def describe(self, endpoint: Endpoint, name: str) -> Description:
+        model = await fetch(endpoint, f"/models/{quote(name, safe='')}", name=name)
+        return Description(count(model.get("max_input_tokens")), count(model.get("max_tokens")))
+
+
+def _messages(call: Call) -> list[Json]:
+    history = call.history
+    # A thinking block can be bound to the context that it was written in, which compaction changes.
+    questions = (i for i, message in enumerate(history.messages) if message.role == "user")
+    thoughts_from = max(questions, default=0) if "old-thoughts" in call.refused else 0
+    turns: list[Json] = []
+    for index, message in enumerate(history.messages):
+        layout = call.replay(message).get("blocks", []) if index >= thoughts_from else []
+        blocks = _blocks(message, layout)
+        if index == history.marked:
+            next(b for b in reversed(blocks) if "thinking" not in b["type"]).update(MARKER)
+        role = "assistant" if message.role == "assistant" else "user"
+        if turns and turns[-1]["role"] == role:
+            turns[-1]["content"] += blocks
+        else:
+            turns.append({"role": role, "content": blocks})
+    return turns
+
+
+def _blocks(message: Message, layout: list[Json]) -> list[Json]:
+    if message.role == "tool":
+        result = {"type": "tool_result", "tool_use_id": message.tool_call_id}
+        return [known(**result, content=message.text, is_error=message.is_error or None)]
+    length = sum(entry.get("length", 0) for entry in layout)
+    slots = sum(entry["type"] == "tool_use" for entry in layout)
+    if (length, slots) != (len(message.text), len(message.tool_calls)):  # Edited, or foreign.
+        layout = [{"type": "text", "length": len(message.text)}]
+        layout += [{"type": "tool_use"}] * len(message.tool_calls)
+    blocks: list[Json] = []
+    text, calls = message.text, iter(message.tool_calls)
+    for entry in layout:
+        if entry["type"] == "text":
+            piece, text = text[: entry["length"]], text[entry["length"] :]
+            if piece.strip():
+                blocks.append({"type": "text", "text": piece})
+        elif entry["type"] == "tool_use":
+            call = next(calls)
+            blocks.append({**entry, "id": call.id, "name": call.name, "input": call.input})
+        else:
+            blocks.append(entry)
+    return blocks
+
+
+def _strict(schema: Mapping[str, Any]) -> Json:
+    """Anthropic wants every object closed, and refuses limits on numbers and lengths."""
+    strict = {key: value for key, value in schema.items() if key not in _UNSUPPORTED_KEYWORDS}
+    for key in {"properties", "$defs"} & strict.keys():
+        strict[key] = {name: _strict(part) for name, part in strict[key].items()}
+    if "anyOf" in strict:
+        strict["anyOf"] = [_strict(part) for part in strict["anyOf"]]
+    if isinstance(strict.get("items"), Mapping):
+        strict["items"] = _strict(strict["items"])
+    if strict.get("type") == "object":
+        strict["additionalProperties"] = False
+    return strict

@@ -1,0 +1,133 @@
+"""Gemini's native protocol."""
+
+from urllib.parse import quote
+
+from compaction.codec import Json, known
+from compaction.messages import Message
+from compaction.usage import Usage
+from explorer.providers.endpoint import Endpoint
+from explorer.providers.facts import Description
+from explorer.providers.framing import encode
+from explorer.providers.transport import fetch
+from explorer.providers.wire.base import (
+    Call,
+    PartialCall,
+    Reader,
+    StreamError,
+    Wire,
+    count,
+    declaration,
+)
+
+_UNSIGNED = "skip_thought_signature_validator"
+"""Google's placeholder for a call that another model made."""
+
+
+class GeminiReader(Reader):
+    def __init__(self, call: Call) -> None:
+        super().__init__(call)
+        self._text_signature: str | None = None
+
+    def read(self, value: Json) -> None:
+        if value.get("error"):
+            raise StreamError(value)
+        for candidate in value.get("candidates") or ():
+            for part in (candidate.get("content") or {}).get("parts") or ():
+                self._read_part(part)
+            self.finish = str(candidate.get("finishReason") or self.finish)
+        if blocked := (value.get("promptFeedback") or {}).get("blockReason"):
+            self.finish = f"blocked: {blocked}"
+        usage = value.get("usageMetadata") or {}
+        if prompt := count(usage.get("promptTokenCount")):
+            # This API leaves out every field that is zero, so here absence is a measured miss.
+            thoughts = count(usage.get("thoughtsTokenCount")) or 0
+            self.usage = Usage(
+                prompt=prompt,
+                cached=count(usage.get("cachedContentTokenCount")) or 0,
+                output=(count(usage.get("candidatesTokenCount")) or 0) + thoughts,
+                reasoning=thoughts,
+            )
+
+    def replay(self) -> Json:
+        signatures = [call.signature for call in self.calls]
+        return known(text=self._text_signature, calls=signatures if any(signatures) else None)
+
+    def _read_part(self, part: Json) -> None:
+        signature = part.get("thoughtSignature")
+        if call := part.get("functionCall"):
+            arguments = encode(call.get("args") or {}).decode()
+            self.calls.append(PartialCall(call.get("id", ""), call["name"], arguments, signature))
+        else:
+            (self.think if part.get("thought") else self.say)(part.get("text", ""))
+            self._text_signature = signature or self._text_signature
+
+
+class GeminiWire(Wire):
+    reader = GeminiReader
+
+    def path(self, name: str) -> str:
+        return f"{_model_path(name)}:streamGenerateContent?alt=sse"
+
+    def body(self, call: Call) -> Json:
+        system = call.history.system
+        functions = [declaration(tool, "parametersJsonSchema") for tool in call.tools]
+        return known(
+            systemInstruction={"parts": [{"text": system}]} if system else None,
+            contents=_contents(call),
+            tools=[{"functionDeclarations": functions}] if functions else None,
+            generationConfig=known(
+                thinkingConfig=_thinking(call),
+                responseMimeType="application/json" if call.schema else None,
+                responseJsonSchema=dict(call.schema) if call.schema else None,
+                maxOutputTokens=call.max_tokens,
+            ),
+        )
+
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
+        listing = await fetch(endpoint, "/models?pageSize=1000", seconds=seconds)
+        return [
+            model["name"].removeprefix("models/")
+            for model in listing["models"]
+            if "generateContent" in model.get("supportedGenerationMethods", ())
+        ]
+
+    async def describe(self, endpoint: Endpoint, name: str) -> Description:
+        model = await fetch(endpoint, _model_path(name), name=name)
+        return Description(
+            window=count(model.get("inputTokenLimit")),
+            max_output=count(model.get("outputTokenLimit")),
+            thinks=bool(model.get("thinking")),
+        )
+
+
+def _model_path(name: str) -> str:
+    return f"/models/{quote(name.removeprefix('models/'), safe='')}"
+
+
+def _thinking(call: Call) -> Json | None:
+    if call.thinking_off:
+        return None if call.description.thinks is False else {"thinkingBudget": 0}
+    return {"includeThoughts": True} if call.description.thinks else None
+
+
+def _contents(call: Call) -> list[Json]:
+    turns: list[Json] = []
+    for message in call.history.messages:
+        role = "model" if message.role == "assistant" else "user"
+        if not turns or turns[-1]["role"] != role:
+            turns.append({"role": role, "parts": []})
+        turns[-1]["parts"] += _parts(message, call.replay(message))
+    return turns
+
+
+def _parts(message: Message, replay: Json) -> list[Json]:
+    if message.role == "tool":
+        response = {"error" if message.is_error else "output": message.text}
+        result = {"id": message.tool_call_id, "name": message.tool_name, "response": response}
+        return [{"functionResponse": result}]
+    parts = [known(text=message.text, thoughtSignature=replay.get("text"))] if message.text else []
+    signatures = iter(replay.get("calls", [_UNSIGNED]))
+    for call in message.tool_calls:
+        function = {"id": call.id, "name": call.name, "args": call.input}
+        parts.append(known(functionCall=function, thoughtSignature=next(signatures, None)))
+    return parts
