@@ -22,6 +22,19 @@ def get_run(run_id: str) -> Run:
         raise NotFound("No such run. It may have been deleted.") from None
 
 
+def find_run(text: str) -> Run:
+    """The run that a user means by an id, or by the start of one."""
+    text = text.strip().lower()
+    found = list(Run.objects.listed().filter(id__startswith=text)[:6]) if text else []
+    if len(found) == 1:
+        return found[0]
+    choices = "".join(f"\n  {run.id}  {run}" for run in found or Run.objects.listed()[:6])
+    if found:
+        raise Refusal(f"Several runs begin with {text!r}. Give more of the id:{choices}")
+    newest = f"The newest are:{choices}" if choices else "There are no runs yet."
+    raise NotFound(f"No run's id begins with {text!r}. {newest}")
+
+
 def get_turn(run_id: str, index: int) -> Turn:
     run = get_run(run_id)
     if not 0 <= index < run.turn_count:

@@ -1,7 +1,6 @@
 """Where a run's files lie, and how their bytes get there."""
 
 import json
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,7 +33,7 @@ def replace(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.draft")
     try:
         draft.write_bytes(content)
-        os.replace(draft, path)
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -1,6 +1,5 @@
 """Keeping directories in step with the database. A failure here never reaches a turn."""
 
-import json
 import logging
 import shutil
 import threading
@@ -96,10 +95,10 @@ def _one_turn_behind(meta: Json, run: Run, index: int) -> bool:
 
 def _intact_meta(folder: Path) -> Json | None:
     """`meta.json`, if every file has the size that it gives."""
+    meta = layout.read_meta(folder)
     try:
-        meta: Json = json.loads((folder / layout.META).read_bytes())
         whole = all(disk.size_of(folder / name) == size for name, size in meta["files"].items())
         current = meta["formatVersion"] == layout.FORMAT_VERSION and isinstance(meta["run"], dict)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except (OSError, ValueError, LookupError, AttributeError):
         return None
     return meta if whole and current else None

@@ -1,5 +1,6 @@
 """Which files a run has, and `meta.json`, which vouches for the others."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -58,6 +59,15 @@ def meta_file(run: Run, sizes: Mapping[str, int], switches: int, in_force: int |
         files=dict(sizes),
     )
     return disk.jsonl([meta])
+
+
+def read_meta(folder: Path) -> Json:
+    """Empty if there is none that can be read."""
+    try:
+        meta = json.loads((folder / META).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return meta if isinstance(meta, dict) else {}
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:

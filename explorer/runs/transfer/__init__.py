@@ -1,0 +1,1 @@
+"""Taking runs out as directories and zips, and bringing them back."""
