@@ -12,6 +12,9 @@ from pathlib import Path
 
 import httpx
 
+from explorer.providers.catalog import PROVIDERS
+from tests.support.isolation import CLOSED_URL
+
 COMMAND = shutil.which("context-explorer", path=sysconfig.get_path("scripts"))
 
 _SETTINGS = re.compile(
@@ -22,7 +25,7 @@ _SETTINGS = re.compile(
 class Server:
     """Context Explorer on a free port, with a scratch home and none of the developer's keys.
 
-    with Server(tmp_path, {"VLLM_BASE_URL": model.url}) as server:
+    with Server(tmp_path, provider.env) as server:
         server.client.get("/api/defaults")
     """
 
@@ -31,6 +34,7 @@ class Server:
         self.home.mkdir(parents=True, exist_ok=True)
         self.env = {
             **{name: value for name, value in os.environ.items() if not _SETTINGS.fullmatch(name)},
+            **{provider.variable("BASE_URL"): CLOSED_URL for provider in PROVIDERS.values()},
             "HOME": str(self.home),
             "USERPROFILE": str(self.home),
             "CONTEXT_EXPLORER_DIR": str(self.home / "data"),
