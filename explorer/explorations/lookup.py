@@ -1,12 +1,15 @@
 """From what a user types to a stored session. An id is only ever looked up, never opened."""
 
+import re
+
 from django.db.models import Q
 
 from explorer.explorations.models import SourceSession
 
-__all__ = ["AmbiguousSession", "UnknownSession", "resolve"]
+__all__ = ["AmbiguousSession", "UnknownSession", "resolve", "short_id"]
 
 _SHORTEST_BARE_PREFIX = 4
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class UnknownSession(LookupError):
@@ -15,6 +18,16 @@ class UnknownSession(LookupError):
 
 class AmbiguousSession(UnknownSession):
     pass
+
+
+def short_id(session: SourceSession) -> str:
+    """Enough of the id for `resolve`, in all likelihood."""
+    name = session.key.rpartition(":")[2]
+    if name.startswith(("agent-", "ses_")) and "~" not in name:
+        return name[:13]
+    uuid = _UUID.search(name)
+    # Version 7 starts with the time, which sessions started together share.
+    return uuid[0][: 13 if uuid[0][14] == "7" else 8] if uuid and "~" not in name else name
 
 
 def resolve(name: str) -> SourceSession:
@@ -29,7 +42,7 @@ def resolve(name: str) -> SourceSession:
     attempts = [Q(public_id=name), whole, last_part | Q(source=source, key__endswith=f":{rest}")]
     if rest or len(name) >= _SHORTEST_BARE_PREFIX:
         start = Q(public_id__startswith=name) | Q(key__startswith=name)
-        attempts += [start & Q(parent=None), start | Q(source="pi", key__contains=f"_{name}")]
+        attempts += [start & Q(parent=None), start | Q(key__regex=f"[:_]{re.escape(name)}")]
     for attempt in attempts if 0 < len(name) < 2000 else ():
         found = list(SourceSession.objects.filter(attempt)[:6])
         if len(found) == 1:

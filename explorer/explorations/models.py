@@ -79,7 +79,7 @@ class SourceSession(models.Model):
         models.SET_NULL,
         null=True,
         related_name="sessions",
-        help_text="Null once the tool has deleted the session; the stored copy lives on.",
+        help_text="Null once the tool has deleted the session.",
     )
     path = models.TextField(help_text="Where it was last read.")
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="subagents")

@@ -17,6 +17,7 @@ from django.db.models import Model, OuterRef, Q, QuerySet, Subquery
 from explorer.explorations.beats import Beat
 from explorer.explorations.models import BeatRow, EntryRow, SourceFile, SourceSession
 from explorer.explorations.rows import EntryValues, Rows, stored_time
+from explorer.explorations.sources.umwelten import RUNS
 
 Outcome = Literal["added", "updated", "unchanged", "duplicate"]
 
@@ -73,6 +74,10 @@ def delete(sessions: QuerySet[SourceSession]) -> int:
         _delete_entries(session, 0, session.entry_count)
         session.delete()
     return len(doomed)
+
+
+def delete_run(run_id: str) -> None:
+    delete(SourceSession.objects.filter(source=RUNS, key=run_id))
 
 
 def link() -> None:

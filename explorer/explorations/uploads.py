@@ -10,10 +10,9 @@ from pathlib import Path
 from explorer.explorations.models import SourceSession
 from explorer.explorations.sources import TranscriptError
 from explorer.explorations.sync import sync_file, uploads_dir
+from explorer.limits import MIB, UPLOAD_BYTES
 
-__all__ = ["MAX_UPLOAD_BYTES", "add_upload"]
-
-MAX_UPLOAD_BYTES = 256 * 1024 * 1024
+__all__ = ["add_upload"]
 
 
 def add_upload(name: str, chunks: Iterable[bytes]) -> list[SourceSession]:
@@ -39,9 +38,9 @@ def _receive(chunks: Iterable[bytes], path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("wb") as file:
         for chunk in chunks:
-            if file.tell() + len(chunk) > MAX_UPLOAD_BYTES:
+            if file.tell() + len(chunk) > UPLOAD_BYTES:
                 raise TranscriptError(
-                    f"It is larger than {MAX_UPLOAD_BYTES >> 20} MB. Add its folder with "
+                    f"It is larger than {UPLOAD_BYTES // MIB} MB. Add its folder with "
                     "--sessions-dir instead."
                 )
             digest.update(chunk)

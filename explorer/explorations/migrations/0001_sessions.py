@@ -130,7 +130,7 @@ class Migration(migrations.Migration):
                 (
                     "file",
                     models.ForeignKey(
-                        help_text="Null once the tool has deleted the session; the stored copy lives on.",
+                        help_text="Null once the tool has deleted the session.",
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
                         related_name="sessions",

@@ -35,7 +35,7 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     for message in abandoned:
         _add(rest, message, is_subagent)
     session.spend(rest.output_tokens)
-    session.title = string(meta.get("summary"))
+    session.title = "" if is_subagent else string(meta.get("summary"))  # there, it is the answer
     session.project = _project(path, string(meta.get("projectHash")))
     key = string(meta.get("sessionId")) or path.stem
     parent = path.parent.name if path.parent.parent.name == "chats" else ""

@@ -1,0 +1,20 @@
+from functools import partial
+
+from django.apps import AppConfig
+from django.db import transaction
+from django.db.models import Model
+from django.db.models.signals import post_delete
+
+
+class ExplorationsConfig(AppConfig):
+    name = "explorer.explorations"
+
+    def ready(self) -> None:
+        post_delete.connect(_run_deleted, sender="runs.Run")
+
+
+def _run_deleted(instance: Model, **_: object) -> None:
+    """Its text leaves the search index now, not at the next sync."""
+    from explorer.explorations.store import delete_run
+
+    transaction.on_commit(partial(delete_run, instance.pk))

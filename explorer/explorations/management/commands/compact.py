@@ -1,0 +1,165 @@
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+import compaction
+from compaction import Compaction, CompactionError, Message, ModelError, Options, Sizer, ToolSpec
+from compaction.codec import Json, known, to_json
+from compaction.transcript import handoff
+from explorer import providers
+from explorer.explorations.beats import context_at
+from explorer.explorations.sources.umwelten import RUNS
+from explorer.explorations.terminal.opening import is_file, open_session
+from explorer.explorations.terminal.output import Output, inert
+from explorer.explorations.terminal.subcommand import positive
+from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
+from explorer.runs.contexts import live_context
+from explorer.runs.models import Run
+from explorer.runs.setups import default_setup
+from explorer.tools import TOOL_SPECS
+
+
+@dataclass(frozen=True, slots=True)
+class _Subject:
+    """A context, with what its run knows about how it is sent."""
+
+    title: str
+    messages: Sequence[Message]
+    model: str = ""
+    tools: Sequence[ToolSpec] = ()
+    sizer: Sizer = field(default_factory=Sizer)
+    pinned_facts: tuple[str, ...] = ()
+
+
+class Command(BaseCommand):
+    help = (
+        "Compact a transcript file, a Source Session or a run. The result is printed as a "
+        "markdown handoff, and the original is left as it is."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        names = ", ".join(strategy.id for strategy in compaction.strategies())
+        add = parser.add_argument
+        add("subject", metavar="FILE|ID", help="a transcript file, a session's id or a run's id")
+        add("--strategy", default="ledger", metavar="ID", help=f"{names} (default ledger)")
+        add("--budget", type=positive, metavar="TOKENS", help="the size to aim for")
+        add("--keep-turns", type=int, default=0, metavar="N", help="keep the last N turns whole")
+        add("--checkpoint", type=int, default=0, metavar="N", help="leave the first N messages")
+        add("--pin", action="append", default=[], metavar="FACT", help="keep this word for word")
+        add("--focus", default="", help="what a summary should dwell on")
+        add("--instruction", default="", help="your own request for a summary")
+        add("--model", metavar="PROVIDER/MODEL", help="who writes a summary")
+        add("--beat", type=int, help="take a session as it stood at the end of this beat")
+        add(
+            "--whole",
+            action="store_true",
+            help="take a session's history from before the tool's own compactions too",
+        )
+        add_sessions_dir(parser)
+        add("--json", action="store_true", help="print JSON only")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        out = Output(self)
+        try:
+            strategy = compaction.get_strategy(options["strategy"])
+            subject = _find(options, out)
+            chosen = Options(
+                keep_turns=options["keep_turns"],
+                budget=options["budget"],
+                focus=options["focus"],
+                instruction=options["instruction"],
+                checkpoint=options["checkpoint"],
+                pinned_facts=(*subject.pinned_facts, *options["pin"]),
+            )
+            result = asyncio.run(_compact(subject, strategy, chosen, options["model"], out))
+        except (CompactionError, ModelError, ValueError) as error:
+            raise CommandError(inert(str(error))) from error
+        if options["json"]:
+            out.json(_to_json(result, strategy))
+            return
+        self.stdout.write(inert(handoff(result.messages, subject.title).replace("\r\n", "\n")))
+        kept = (
+            ""
+            if result.literals_kept is None
+            else f"; {result.literals_kept:.0%} of the literals kept"
+        )
+        out.note(
+            f"{strategy.id}: about {result.tokens_before:,} → {result.tokens_after:,} tokens{kept}."
+        )
+        for note in result.notes:
+            out.note(note)
+
+
+def _find(options: dict[str, Any], out: Output) -> _Subject:
+    name = options["subject"]
+    is_live = options["beat"] is None and not options["whole"]
+    if is_live and not is_file(name) and (subject := _run(name.removeprefix(f"{RUNS}:"))):
+        return subject
+    if not is_file(name):
+        sync_first(out, options["sessions_dir"])
+    opened = open_session(name, out)
+    session = opened.session
+    # A run's directory does not say which messages a baseline kept; its database does.
+    if is_live and session.source == RUNS and (subject := _run(session.key)):
+        return subject
+    messages = context_at(list(opened.entries()), options["beat"], whole=options["whole"])
+    return _Subject(session.title or "Handoff", messages)
+
+
+def _run(run_id: str) -> _Subject | None:
+    if not (run := Run.objects.filter(id=run_id).first()):
+        return None
+    return _Subject(
+        run.title or "Handoff",
+        live_context(run).messages,
+        run.fanout_model,
+        TOOL_SPECS if run.use_tools else (),
+        run.sizer,
+        tuple(run.pinned_facts),
+    )
+
+
+async def _compact(
+    subject: _Subject,
+    strategy: compaction.Strategy,
+    options: Options,
+    name: str | None,
+    out: Output,
+) -> Compaction:
+    if all(message.role == "system" for message in subject.messages):
+        raise CompactionError("There is nothing to compact: it holds no conversation.")
+    try:
+        model = None
+        if strategy.uses_model:
+            model = providers.open_model(
+                name or subject.model or (await default_setup()).answer_model
+            )
+            out.note(f"Asking {model.ref}…")
+        return await compaction.compact(
+            subject.messages,
+            strategy.id,
+            model=model,
+            options=options,
+            tools=subject.tools,
+            sizer=subject.sizer,
+        )
+    finally:
+        await providers.shutdown()
+
+
+def _to_json(result: Compaction, strategy: compaction.Strategy) -> Json:
+    return known(
+        strategy=strategy.id,
+        tokensBefore=result.tokens_before,
+        tokensAfter=result.tokens_after,
+        literalsKept=result.literals_kept,
+        text=result.text,
+        notes=result.notes,
+        fates=result.fates,
+        records=[{"kind": record.kind, "text": record.text} for record in result.records] or None,
+        usage=result.usage.to_json() if strategy.uses_model else None,
+        messages=[to_json(message) for message in result.messages],
+    )

@@ -1,0 +1,42 @@
+from argparse import Namespace
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from explorer.explorations.terminal.beats import BEATS
+from explorer.explorations.terminal.grep import GREP
+from explorer.explorations.terminal.listing import LIST
+from explorer.explorations.terminal.output import Output
+from explorer.explorations.terminal.show import SHOW
+from explorer.explorations.terminal.subcommand import Invocation
+from explorer.explorations.terminal.sync import SYNC, add_sessions_dir, mention_skipped, sync_first
+
+SUBCOMMANDS = (
+    SYNC,
+    LIST,
+    SHOW,
+    BEATS,
+    GREP,
+)
+
+
+class Command(BaseCommand):
+    help = "List, read and search your coding tools' sessions. Each subcommand syncs first."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        choices = parser.add_subparsers(title="subcommands", metavar="SUBCOMMAND", required=True)
+        for subcommand in SUBCOMMANDS:
+            own = choices.add_parser(
+                subcommand.name, help=subcommand.help, description=subcommand.help
+            )
+            subcommand.add_arguments(own)
+            add_sessions_dir(own)
+            own.add_argument("--json", action="store_true", help="print JSON only")
+            own.set_defaults(subcommand=subcommand)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        out, subcommand = Output(self), options["subcommand"]
+        report = sync_first(out, options["sessions_dir"])
+        subcommand.run(Invocation(Namespace(**options), out, report))
+        if subcommand in (LIST, GREP):  # what was skipped is missing from their answers
+            mention_skipped(out, report)

@@ -1,0 +1,36 @@
+"""`sessions beats`"""
+
+from rich.table import Column
+from rich.text import Text
+
+from explorer.explorations.beats import Beat
+from explorer.explorations.terminal.opening import add_session_argument, open_session
+from explorer.explorations.terminal.output import figures, number, one_line, plain
+from explorer.explorations.terminal.subcommand import Invocation, Subcommand
+
+
+def _run(call: Invocation) -> None:
+    beats = open_session(call.options.session, call.out).beats
+    if call.options.json:
+        call.out.json([beat.to_json() for beat in beats])
+    elif beats:
+        columns = [*figures("Beat", "Context"), Column("Prompt, tools and outcome", ratio=1)]
+        rows = ((str(b.number), f"~{number(b.context_tokens)}", _story(b)) for b in beats)
+        call.out.table(columns, rows)
+    else:
+        call.out.text("This session has no beats: nothing in it was asked or answered.")
+
+
+def _story(beat: Beat) -> Text:
+    tools = ", ".join(f"{name} ×{count}" for name, count in beat.tools.items())
+    failed = f" ({beat.errors} failed)" if beat.errors else ""
+    lines = [
+        plain(one_line(beat.prompt), "bold"),
+        plain("The tool compacted its context." if beat.compactions else "", "yellow"),
+        plain(one_line(tools + failed), "cyan"),
+        plain(one_line(beat.outcome) or "No answer.", "dim"),
+    ]
+    return Text("\n").join(filter(None, lines))
+
+
+BEATS = Subcommand("beats", "list one session's beats", _run, add_session_argument)

@@ -1,0 +1,84 @@
+"""`sessions list`"""
+
+from argparse import ArgumentParser
+from collections import defaultdict
+from collections.abc import Iterator
+
+from rich.table import Column
+
+from compaction.codec import Json
+from explorer.explorations.lookup import short_id
+from explorer.explorations.models import RECENT_DAYS, SourceSession
+from explorer.explorations.terminal.output import figures, local_time, number, one_line
+from explorer.explorations.terminal.subcommand import (
+    Invocation,
+    Subcommand,
+    add_filters,
+    filtered,
+    positive,
+)
+
+Children = dict[int | None, list[SourceSession]]
+
+_ROOM_FOR_FIGURES = 130
+
+
+def _add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--all", action="store_true", help=f"everything, not only the last {RECENT_DAYS} days"
+    )
+    add_filters(parser)
+    parser.add_argument("--limit", type=positive, help="only the newest LIMIT sessions")
+
+
+def _run(call: Invocation) -> None:
+    options, out = call.options, call.out
+    chosen = filtered(options, None if options.all else RECENT_DAYS).top_level()[: options.limit]
+    children: Children = defaultdict(list)
+    for subagent in SourceSession.objects.matching().exclude(parent=None).defer("files").reverse():
+        children[subagent.parent_id].append(subagent)
+    sessions = list(chosen.defer("files"))
+    if options.json:
+        out.json([_to_json(session, children) for session in sessions])
+    elif sessions:
+        _table(call, [row for session in sessions for row in _nested(session, children)])
+    elif older := filtered(options).top_level().count():
+        out.text(f"No session in the last {RECENT_DAYS} days. --all lists {older:,} older.")
+    else:
+        out.text("No sessions were found. If yours are elsewhere, add --sessions-dir DIR.")
+
+
+def _to_json(session: SourceSession, children: Children) -> Json:
+    subagents = [_to_json(child, children) for child in children.get(session.pk, ())]
+    return session.to_json() | ({"subagents": subagents} if subagents else {})
+
+
+def _nested(
+    session: SourceSession, children: Children, depth: int = 0
+) -> Iterator[tuple[SourceSession, int]]:
+    yield session, depth
+    for child in children.get(session.pk, ()):
+        yield from _nested(child, children, depth + 1)
+
+
+def _table(call: Invocation, sessions: list[tuple[SourceSession, int]]) -> None:
+    wide = call.out.width >= _ROOM_FOR_FIGURES
+    rows = [
+        [
+            short_id(session),
+            local_time(session.updated_at)[: 16 if wide else 10],
+            session.source,
+            one_line(session.project_name, 24 if wide else 12),
+            number(session.beat_count),
+            *([number(session.tool_calls), number(session.output_tokens)] if wide else []),
+            "  " * (depth - 1) + "└ " * bool(depth) + one_line(session.title, 80),
+        ]
+        for session, depth in sessions
+    ]
+    headers = ["Id", "Updated", "Tool", "Project"]
+    columns = [Column(header, no_wrap=True) for header in headers]
+    columns += figures("Beats", *(["Calls", "Output"] if wide else []))
+    call.out.table([*columns, Column("Title", no_wrap=True, ratio=1)], rows)
+
+
+LIST = Subcommand("list", "list sessions, the newest first", _run, _add_arguments)

@@ -1,0 +1,66 @@
+"""The argument that names a session: a transcript file, or the id of a stored session."""
+
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from django.core.management import CommandError
+
+from explorer.explorations.beats import Beat
+from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.explorations.models import SourceSession
+from explorer.explorations.rows import rows_of
+from explorer.explorations.sources import TranscriptError, describe_skipped, read_file
+from explorer.explorations.terminal.output import Output, inert
+from explorer.explorations.transcript import Entry
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    session: SourceSession
+    """For a file, it is not saved: `pk` is None."""
+    beats: list[Beat]
+    entries: Callable[[], Iterable[Entry]]
+    skipped: dict[str, int] = field(default_factory=dict)
+
+
+def add_session_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("session", metavar="ID|FILE", help="an id, the start of one, or a file")
+
+
+def is_file(name: str) -> bool:
+    try:
+        return bool(name) and Path(name).expanduser().exists()
+    except (OSError, RuntimeError, ValueError):
+        return False
+
+
+def open_session(name: str, out: Output) -> Opened:
+    try:
+        opened = _from_file(Path(name).expanduser().absolute()) if is_file(name) else _stored(name)
+    except (TranscriptError, UnknownSession) as error:
+        raise CommandError(inert(str(error))) from error
+    if opened.skipped:
+        out.note(f"Records skipped: {describe_skipped(opened.skipped)}.")
+    return opened
+
+
+def _from_file(path: Path) -> Opened:
+    skipped: Counter[str] = Counter()
+    transcript = read_file(path, skipped)
+    rows = rows_of(transcript, path)
+    return Opened(rows.session, rows.beats, lambda: transcript.entries, dict(skipped))
+
+
+def _stored(name: str) -> Opened:
+    try:
+        session = resolve(name)
+    except UnknownSession as error:
+        if name.endswith((".json", ".jsonl")) and ":" not in name and not name.startswith("pi-"):
+            raise UnknownSession(f"There is no file {name}.") from error
+        raise
+    return Opened(
+        session, session.beats(), session.entries, session.file.skipped if session.file else {}
+    )

@@ -1,0 +1,108 @@
+"""Terminal output in which a transcript's text is only ever text: no markup, no escape codes."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import IO, Any, cast
+
+from django.core.management import BaseCommand
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from explorer.explorations.sync import Progress
+
+# Control characters but tab and newline, and the marks that reverse the direction of text.
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPE_WIDTH = 200
+
+
+def inert(text: str) -> str:
+    """The same length as the text, so that ranges in it still hold."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(inert(text.replace("\r\n", "\n")), style)
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def number(value: int | None) -> str:
+    return "–" if value is None else f"{value:,}"
+
+
+def local_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "–"
+
+
+def figures(*headers: str) -> list[Column]:
+    return [Column(header, justify="right", no_wrap=True) for header in headers]
+
+
+class Output:
+    """Results go to standard output; progress and warnings go to standard error."""
+
+    def __init__(self, command: BaseCommand) -> None:
+        self._stdout = command.stdout
+        self._console = _console(command.stdout._out)
+        self._errors = _console(command.stderr._out)
+
+    def json(self, value: Any) -> None:
+        self._stdout.write(json.dumps(value, indent=2))  # ASCII, so no control code gets through
+
+    def text(self, text: str | Text = "", style: str = "") -> None:
+        self._console.print(plain(text, style) if isinstance(text, str) else text, soft_wrap=True)
+
+    def note(self, text: str) -> None:
+        self._errors.print(plain(text, "dim"), soft_wrap=True)
+
+    def table(self, columns: Iterable[Column | str], rows: Iterable[Iterable[str | Text]]) -> None:
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table.padding = (0, 1, 0, 0)
+        table.expand = self._console.is_terminal and any(column.ratio for column in table.columns)
+        for row in rows:
+            cells: list[RenderableType] = [plain(c) if isinstance(c, str) else c for c in row]
+            table.add_row(*cells)
+        if self._console.is_terminal:
+            self._console.print(table)
+        else:  # a file has no use for the padding at the end of a line
+            for line in self._console.render_lines(table, pad=False):
+                self._stdout.write("".join(segment.text for segment in line).rstrip() + "\n")
+
+    def facts(self, facts: dict[str, str]) -> None:
+        """Labels and values, leaving out those that are empty."""
+        width = max(map(len, facts)) + 2
+        for label, value in facts.items():
+            if value:
+                self.text(Text.assemble((label.ljust(width), "dim"), plain(value)))
+
+    @property
+    def width(self) -> int:
+        return self._console.width
+
+    @contextmanager
+    def progress(self, label: str) -> Iterator[Progress | None]:
+        """A bar that goes when the work is done. Only a terminal gets one."""
+        if not self._errors.is_terminal:
+            yield None
+            return
+        from rich import progress
+
+        columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+        with progress.Progress(*columns, console=self._errors, transient=True) as bar:
+            task = bar.add_task(label, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _console(file: object) -> Console:
+    console = Console(file=cast("IO[str]", file), markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = max(console.width, _PIPE_WIDTH)
+    return console
