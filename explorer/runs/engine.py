@@ -16,7 +16,7 @@ from explorer.runs.database import in_database
 from explorer.runs.errors import Busy, Overloaded, Refusal, TooLarge
 from explorer.runs.events import EventLog, log_of
 from explorer.runs.jobs import Job, is_answering, jobs_of, stop_all
-from explorer.runs.models import Turn
+from explorer.runs.models import Run, Turn
 from explorer.runs.probing import fan_out
 from explorer.runs.setups import open_model
 from fanout import Probe
@@ -89,6 +89,13 @@ async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) 
 
 async def stop(run_id: str) -> None:
     await stop_all(jobs_of(run_id))
+
+
+async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) -> Run:
+    """Make a run with a store function, and its files if it opens on a seed."""
+    run = await in_database(function, *args, **kwargs)
+    await in_database(directory.rewrite, run.id)
+    return run
 
 
 async def change(

@@ -5,7 +5,6 @@ Use it from the event loop only.
 """
 
 import asyncio
-from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -32,10 +31,11 @@ class EventLog:
     def end(self) -> int:
         return self._first + len(self._events)
 
-    @property
-    def latest_answer(self) -> int:
-        """The cursor from which a newcomer sees the newest answer whole."""
-        return self._latest_answer
+    def latest_answer(self) -> list[RunEvent]:
+        """The newest turn's events so far, for a reader that joins it midway."""
+        events = self._events[self._latest_answer - self._first :]
+        started = events and events[0].type == "answer-start"
+        return [event for event in events if event.turn == events[0].turn] if started else []
 
     def publish(self, type: str, turn: int | None = None, **data: Any) -> None:
         if type == "answer-start":
@@ -46,16 +46,12 @@ class EventLog:
         self._grew.set()
         self._grew.clear()
 
-    async def follow(self, cursor: int) -> AsyncGenerator[list[RunEvent], None]:
-        """Every event from `cursor` on, in batches of whatever has gathered."""
-        while True:
-            while cursor >= self.end:
-                await self._grew.wait()
-            batch = self._events[max(cursor - self._first, 0) :]
-            if cursor < self._first:
-                batch.insert(0, RunEvent("changed", None, {}))
-            cursor = self.end
-            yield batch
+    async def read(self, cursor: int) -> list[RunEvent]:
+        """Every event from `cursor` to the end, waiting until there is one."""
+        while cursor >= self.end:
+            await self._grew.wait()
+        events = self._events[max(cursor - self._first, 0) :]
+        return [RunEvent("lost", None, {}), *events] if cursor < self._first else events
 
 
 _logs: WeakValueDictionary[str, EventLog] = WeakValueDictionary()

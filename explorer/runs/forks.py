@@ -6,7 +6,7 @@ from explorer.runs import spans
 from explorer.runs.contexts import resolve
 from explorer.runs.models import Run
 from explorer.runs.setups import Setup
-from explorer.runs.store import create_seeded_run, get_run, get_turn
+from explorer.runs.store import create_run, create_seeded_run, get_run, get_turn
 
 
 @transaction.atomic
@@ -14,6 +14,17 @@ def carry_over(run_id: str, setup: Setup) -> Run:
     """A run with other settings that starts from this one's live context."""
     source = get_run(run_id)
     return _fork(source, source.context, setup, source.get_absolute_url())
+
+
+@transaction.atomic
+def start_beside(run_id: str, setup: Setup) -> Run:
+    """An empty run with other settings, which can still offer to carry this one over."""
+    source, run = get_run(run_id), create_run(setup)
+    if source.lineage:
+        url = source.get_absolute_url()
+        run.origin = {"kind": "settings", "label": str(source), "url": url, "run": source.id}
+        run.commit()
+    return run
 
 
 @transaction.atomic

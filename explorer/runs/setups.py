@@ -79,6 +79,7 @@ async def default_setup() -> Setup:
     last_model = ModelRef.parse(str(last["answer_model"])) if "answer_model" in last else None
     return Setup(
         await providers.default_model(last_model),
+        ModelRef.parse(str(last["fanout_model"])) if last.get("fanout_model") else None,
         use_tools=bool(last.get("use_tools", True)),
         probe_set=set_name,
         probes=probes,

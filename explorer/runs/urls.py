@@ -1,4 +1,8 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
 app_name = "runs"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("api/", include("explorer.runs.api.urls")),
+    path("", include("explorer.runs.report.views")),
+    path("", include("explorer.runs.pages.urls")),
+]

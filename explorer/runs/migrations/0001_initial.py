@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import explorer.runs.models
 from django.db import migrations, models
+
+import explorer.runs.models
 
 
 class Migration(migrations.Migration):

@@ -1,6 +1,9 @@
 """How figures and model text are shown. An unknown figure is never shown as zero."""
 
+from datetime import datetime
+
 from django import template
+from django.utils.timesince import timesince
 
 from explorer.runs.markdown import render_markdown
 
@@ -45,3 +48,9 @@ def percent(share: float | None) -> str:
         return UNKNOWN
     rounded = round(share * 100)
     return f"{min(max(rounded, 1), 99) if 0 < share < 1 else rounded}%"
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    elapsed = timesince(moment, depth=1)
+    return "just now" if elapsed.startswith("0") else f"{elapsed} ago"

@@ -1,0 +1,76 @@
+"""Request bodies, checked."""
+
+from typing import Any, TypeVar
+
+import orjson
+from django.http import HttpRequest
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from explorer import limits
+from explorer.runs.errors import Refusal
+from fanout.scheduling import Schedule
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, strict=True)
+
+
+class ModelBody(Body):
+    provider: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.provider}/{self.name}"
+
+
+class NewRun(Body):
+    answer_model: ModelBody | str | None = None
+    fanout_model: ModelBody | str | None = None
+    system_prompt: str | None = None
+    probes: list[dict[str, Any]] | None = None
+    probe_set: str | None = None
+    use_tools: bool = True
+    thinking: bool = True
+    schedule: Schedule = "auto"
+
+
+class Ask(Body):
+    text: str
+
+
+class ContinueFrom(Body):
+    turn_index: int
+    probe_id: str
+
+
+class Fork(Body):
+    turn_index: int
+
+
+B = TypeVar("B", bound=Body)
+
+
+def read(request: HttpRequest, shape: type[B]) -> B:
+    if request.body and request.content_type != "application/json":
+        raise Refusal("Send the body with Content-Type: application/json.")
+    try:
+        data = orjson.loads(request.body or b"{}")
+    except orjson.JSONDecodeError as error:
+        raise Refusal(f"The body is not valid JSON: {error}.") from error
+    _check_depth(data)
+    try:
+        return shape.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = problem["loc"][0] if problem["loc"] else "The body must be a JSON object"
+        raise Refusal(f"{where}: {problem['msg']}.") from error
+
+
+def _check_depth(data: Any) -> None:
+    level = [data]
+    for _ in range(limits.JSON_DEPTH + 1):
+        if not (nested := [item for item in level if isinstance(item, dict | list)]):
+            return
+        level = [v for item in nested for v in (item.values() if isinstance(item, dict) else item)]
+    raise Refusal(f"The body nests deeper than {limits.JSON_DEPTH} levels. Flatten it.")

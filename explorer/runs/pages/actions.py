@@ -1,0 +1,81 @@
+"""The page's buttons."""
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from explorer.runs import engine, store, switches
+from explorer.runs.database import in_database
+from explorer.runs.pages.http import done, shows_refusals
+
+
+@require_POST
+@shows_refusals
+async def stop(request: HttpRequest, run_id: str) -> HttpResponse:
+    await engine.stop(run_id)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def continue_from(
+    request: HttpRequest, run_id: str, index: int, probe_id: str
+) -> HttpResponse:
+    await engine.switch(switches.continue_from, run_id, index, probe_id)
+    return done(close_sheet=True)
+
+
+@require_POST
+@shows_refusals
+async def restore(request: HttpRequest, run_id: str) -> HttpResponse:
+    await engine.switch(switches.restore, run_id)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def undo(request: HttpRequest, run_id: str) -> HttpResponse:
+    await engine.switch(switches.undo, run_id)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def probe(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    await engine.probe(run_id, index)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def rerun(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
+    card = await in_database(store.get_card, run_id, index, probe_id)
+    await engine.probe(run_id, index, [card.probe])
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def configure(request: HttpRequest, run_id: str) -> HttpResponse:
+    probe_set, schedule = request.POST.get("probe_set", ""), request.POST.get("schedule", "")
+    await engine.change(store.configure, run_id, probe_set=probe_set, schedule=schedule)
+    return done()
+
+
+@require_http_methods(["GET", "POST"])
+@shows_refusals
+async def rename(request: HttpRequest, run_id: str) -> HttpResponse:
+    if request.method == "POST":
+        await engine.change(store.rename, run_id, request.POST.get("title", ""))
+        return done(close_sheet=True)
+    return render(request, "runs/rename.html", {"run": await sync_to_async(store.get_run)(run_id)})
+
+
+@require_POST
+@shows_refusals
+async def delete(request: HttpRequest, run_id: str) -> HttpResponse:
+    await engine.delete(run_id)
+    return HttpResponseClientRedirect(reverse("runs:home"))

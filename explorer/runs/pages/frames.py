@@ -1,0 +1,87 @@
+"""The parts of one open page, rendered again from the database as events outdate them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from explorer.runs import store
+from explorer.runs.events import RunEvent
+from explorer.runs.models import Run, Turn
+from explorer.runs.pages import presenters
+from explorer.runs.pages.stream_frames import swap
+from explorer.runs.setups import Setup
+
+_WHOLE_TURN = {"answer-start", "answer", "error"}
+
+
+class Frames:
+    """Every frame can be applied twice, so it does no harm if the database is ahead of the log."""
+
+    def __init__(self, run_id: str, anchor: int | None) -> None:
+        self._run_id = run_id
+        self._anchor = anchor
+        self._shown = range(0)
+        self._follows_newest = True
+        self.streaming: int | None = None
+        """The turn whose answer was just drawn empty, to be filled from the log."""
+
+    def since(self, seen: str) -> str:
+        """What a page that was rendered at version `seen` lacks."""
+        run = store.get_run(self._run_id)
+        self._shown = presenters.turn_range(run, self._anchor)
+        self._follows_newest = self._shown.stop == run.turn_count
+        if run.version == seen:
+            return ""
+        window = presenters.turn_window(run, self._anchor)
+        header = presenters.header(Setup.of(run))
+        turns = _part("turns", run, window=window, **header)
+        return turns + _part("probe_set_field", run, **header) + _surroundings(run)
+
+    def after(self, events: Sequence[RunEvent]) -> str:
+        run = store.get_run(self._run_id)
+        parts: list[str] = []
+        for index in dict.fromkeys(event.turn for event in events):
+            if index is not None and (index in self._shown or self._is_next(index)):
+                parts += self._turn_parts(run, index, [e for e in events if e.turn == index])
+        rewarming = presenters.Status("probing", f"Warming the cache of {run.answer_model} again…")
+        status = rewarming if events[-1].type == "rewarm-start" else None
+        return "".join(parts) + _surroundings(run, status)
+
+    def _turn_parts(self, run: Run, index: int, events: Sequence[RunEvent]) -> Iterator[str]:
+        view = presenters.TurnView(run.turns.prefetch_related("cards").get(index=index))
+        kinds = {event.type for event in events}
+        if view.turn.status == Turn.Status.ANSWERING and "error" in kinds:
+            # The failure itself could not be saved.
+            view.turn.status, view.turn.error = (
+                Turn.Status.FAILED,
+                events[-1].data.get("message", ""),
+            )
+        view.streaming = view.turn.status == Turn.Status.ANSWERING
+        if view.streaming:
+            self.streaming = index
+        if index not in self._shown:
+            self._shown = range(self._shown.start, index + 1)
+            yield swap("beforeend", "turns", _part("turn", run, view=view, oob=False))
+        elif kinds & _WHOLE_TURN:
+            yield _part("turn", run, view=view)
+        elif kinds != {"probe"}:
+            yield _part("fanout", run, view=view)
+        else:
+            landed = {event.data["result"]["probeId"] for event in events}
+            yield from (_part("card", run, card=c) for c in view.cards if c.probe_id in landed)
+
+    def _is_next(self, index: int) -> bool:
+        return self._follows_newest and index >= self._shown.stop
+
+
+def _surroundings(run: Run, status: presenters.Status | None = None) -> str:
+    return (
+        _part("stats", run)
+        + _part("status", run, status=status or presenters.status_of(run))
+        + _part("listed", run, listed=run, open_id=run.id)
+    )
+
+
+def _part(name: str, run: Run, **shown: Any) -> str:
+    return render_to_string(f"runs/{name}.html", {"run": run, "oob": True} | shown)

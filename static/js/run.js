@@ -1,0 +1,76 @@
+// The run page: the composer, following the stream, and the narrow screen's run list.
+const setup = document.getElementById("setup");
+const composer = document.getElementById("composer");
+const question = composer.elements.text;
+const transcript = document.getElementById("transcript");
+const sidebar = document.getElementById("sidebar");
+
+question.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !(event.metaKey || event.ctrlKey)) return;
+  event.preventDefault();
+  composer.requestSubmit();
+});
+setup.addEventListener("submit", (event) => {
+  event.preventDefault();
+  question.focus();
+});
+
+let sent;
+composer.addEventListener("submit", () => (sent = question.value));
+composer.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.elt !== composer || !detail.successful) return;
+  // The next question may have been begun already.
+  if (question.value.startsWith(sent)) question.value = question.value.slice(sent.length);
+  follow(true);
+});
+
+// Locked fields that no longer match the run mean that Ask will start a new one.
+const changed = (field) =>
+  field.type === "checkbox"
+    ? field.checked !== field.defaultChecked
+    : field.value.trim() !== field.defaultValue.trim();
+setup.addEventListener("input", () => {
+  const offer = document.getElementById("carry-offer");
+  if (offer) offer.hidden = ![...setup.querySelectorAll("[data-locked]")].some(changed);
+});
+
+// Keep to the newest text, unless the reader has scrolled away from it.
+let following = !location.hash;
+let lastTop = 0;
+function follow(always = false) {
+  following ||= always;
+  if (following && transcript.querySelector(".turn")) transcript.scrollTop = transcript.scrollHeight;
+}
+transcript.addEventListener("scroll", () => {
+  const { scrollTop, scrollHeight, clientHeight } = transcript;
+  if (scrollHeight - scrollTop - clientHeight < 40) following = true;
+  else if (scrollTop < lastTop) following = false;
+  lastTop = scrollTop;
+});
+let frame;
+document.addEventListener("htmx:wsAfterMessage", () => {
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(() => follow());
+  const title = document.querySelector("#stats h1")?.textContent;
+  if (title) document.title = `${title} · Context Explorer`;
+});
+follow();
+
+const offline = document.getElementById("offline");
+htmx.config.wsReconnectDelay = (attempt) => Math.min(250 * 2 ** attempt, 3000);
+document.addEventListener("htmx:wsClose", () => (offline.hidden = false));
+document.addEventListener("htmx:wsOpen", () => (offline.hidden = true));
+
+document.addEventListener("click", ({ target }) => {
+  const suggestion = target.closest("[data-suggest]");
+  if (suggestion) {
+    question.value = suggestion.textContent;
+    question.focus();
+  }
+  if (target.closest("[data-sidebar-toggle]")) {
+    if (sidebar.classList.toggle("open")) sidebar.querySelector("a").focus();
+  } else if (!sidebar.contains(target)) {
+    sidebar.classList.remove("open");
+  }
+});
+document.addEventListener("keydown", ({ key }) => key === "Escape" && sidebar.classList.remove("open"));
