@@ -8,6 +8,7 @@ from explorer.providers.discovery import forget_statuses
 from explorer.providers.facts import forget_facts
 from tests.support.fake_provider import FakeProvider
 from tests.support.isolation import isolate_providers
+from tests.support.transcripts import LOCATION_VARIABLES
 
 isolate_providers()
 
@@ -25,6 +26,8 @@ def scratch_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
+    for name in LOCATION_VARIABLES:  # or a sync would read the developer's own transcripts
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("CONTEXT_EXPLORER_DIR", str(home / "data"))
     monkeypatch.setenv("CONTEXT_EXPLORER_MODEL", "vllm/scripted")
     return home
