@@ -17,9 +17,11 @@ from compaction.wording import count, head, parts
 HEADING = "Summary of our conversation so far:\n\n"
 
 _ROLE = "You write short, exact notes on conversations. You never answer or continue them."
+# Without the opening words and the two bans, a small model copies the dialogue until it is cut off.
 _THROUGH_LINE = (
-    "Summarise the conversation above in at most {words} words. Say what the user wants and where"
-    " things stand. Then list the key facts, with names, numbers and paths copied exactly."
+    "Summarise the conversation above in under {words} words, with no code and no dialogue. Give"
+    " the through-line first, then list the key facts with exact names, numbers and paths. Begin"
+    ' with "The user".'
 )
 _SHORTEST, _LONGEST = 60, 1500
 _IN_PARTS = "Summarised in"

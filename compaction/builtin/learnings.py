@@ -26,13 +26,7 @@ _KINDS: dict[RecordKind, tuple[str, str]] = {
     "mistakes": ("Mistakes", "what went wrong"),
     "skill_candidates": ("Skill candidates", "procedures worth using again"),
 }
-_SCHEMA = {
-    "type": "object",
-    "properties": {"summary": {"type": "string"}}
-    | {kind: {"type": "array", "items": {"type": "string"}} for kind in _KINDS},
-    "required": ["summary", *_KINDS],
-    "additionalProperties": False,
-}
+_JSON_SYNTAX = 64
 
 
 async def plan(job: Job) -> Plan:
@@ -45,7 +39,7 @@ async def plan(job: Job) -> Plan:
         job.notes.append("The frozen segments fill the budget. Another strategy can merge them.")
 
     size = await fit_window(job, summary_size(job.size(new), room))
-    brief = Brief(_question(job, size), size + 64, _SCHEMA)
+    brief = Brief(_question(job, size), size + _JSON_SYNTAX, _schema(size))
     replies = await read_in_parts(job, transcript(job.messages[index] for index in new), brief)
     notes = [_parse(job, reply) for reply in replies]
 
@@ -75,6 +69,17 @@ def _question(job: Job, size: int) -> str:
         *(f"{json.dumps(kind)}: a list of {meaning}" for kind, (_, meaning) in _KINDS.items()),
     ]
     return with_focus(job, "\n".join(lines) + "\n").strip()
+
+
+def _schema(size: int) -> dict[str, Any]:
+    # The bound keeps a small model from repeating itself until it is cut off.
+    records = {"type": "array", "items": {"type": "string"}, "maxItems": max(size // 40, 3)}
+    return {
+        "type": "object",
+        "properties": {"summary": {"type": "string"}, **{kind: records for kind in _KINDS}},
+        "required": ["summary", *_KINDS],
+        "additionalProperties": False,
+    }
 
 
 def _parse(job: Job, reply: str) -> dict[str, Any]:
