@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import QuerySet
 
@@ -70,11 +71,14 @@ def search(
     query = Query.parse(text)
     if not query.terms:
         return []
-    sql, parameters = _statement(query, within, before, anywhere)
+    try:
+        sql, parameters = _statement(query, within, before, anywhere)
+    except EmptyResultSet:
+        return []
     with closing(connection.cursor()) as cursor:
         cursor.execute(sql, parameters)
         rows = list(islice(_confirmed(iter(cursor.fetchone, None), query), limit))
-    sessions = SourceSession.objects.in_bulk({row[1] for row in rows})
+    sessions = SourceSession.objects.matching().in_bulk({row[1] for row in rows})
     return [
         Hit(sessions[session], position, beat, role, kind, line, tuple(query.ranges(line)), key)
         for key, session, position, beat, role, kind, line in rows

@@ -12,7 +12,7 @@ from explorer.explorations.sources.fields import as_text, content_text, mappings
 from explorer.explorations.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
-_WORD = re.compile(r"\S+")
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -91,7 +91,7 @@ class Builder:
         call = ToolCall(
             string(call_id) or f"call_unnamed_{len(self.call_names)}",
             string(name) or "unknown",
-            as_text(arguments) or "{}",
+            _whole_characters(as_text(arguments)) or "{}",
         )
         if call not in reply.calls:
             reply.calls.append(call)
@@ -163,6 +163,13 @@ class Builder:
         return draft
 
 
+def _whole_characters(arguments: str) -> str:
+    """JSON inside a string can escape half a surrogate pair, and gets past the file's reader."""
+    if "\\u" not in arguments:
+        return arguments
+    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], arguments)
+
+
 def _joined(first: str, second: str) -> str:
     return f"{first}\n\n{second}" if first and second else first or second
 
@@ -182,5 +189,5 @@ def _opening(entries: tuple[Entry, ...]) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(_WORD.findall(text.lstrip()[: 4 * _TITLE_CHARS]))
+    line = " ".join(text.lstrip()[: 4 * _TITLE_CHARS].split())
     return line if len(line) <= _TITLE_CHARS else line[: _TITLE_CHARS - 1] + "…"

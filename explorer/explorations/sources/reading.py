@@ -139,12 +139,13 @@ def first_record(path: Path) -> Json:
         return {}
 
 
-def open_text(path: Path, errors: str = "surrogateescape") -> IO[str]:
+@contextmanager
+def open_text(path: Path, errors: str = "surrogateescape") -> Iterator[IO[str]]:
     """The file in whichever Unicode encoding it was saved. Lines end at CR or LF, nowhere else."""
     with _open_bytes(path) as file:
-        encoding = json.detect_encoding(file.read(4))
-    errors = errors if encoding.startswith("utf-8") else "replace"
-    return io.TextIOWrapper(_open_bytes(path), encoding, errors)
+        encoding = json.detect_encoding(file.peek(4)[:4])
+        with io.TextIOWrapper(file, encoding, errors if "8" in encoding else "replace") as text:
+            yield text
 
 
 def is_database(path: Path) -> bool:
@@ -175,13 +176,19 @@ def table_names(database: sqlite3.Connection) -> set[str]:
     return {row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type='table'")}
 
 
-def _open_bytes(path: Path) -> IO[bytes]:
-    if path.suffix != ".zst":
-        return path.open("rb")
-    import zstandard
+@contextmanager
+def _open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+    with path.open("rb") as file:
+        if path.suffix != ".zst":
+            yield file
+            return
+        import zstandard
 
-    unpacked = zstandard.ZstdDecompressor().stream_reader(path.open("rb"), read_across_frames=True)
-    return io.BufferedReader(cast("io.RawIOBase", unpacked))
+        unpacked = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        try:
+            yield io.BufferedReader(cast("io.RawIOBase", unpacked))
+        except zstandard.ZstdError as error:
+            raise TranscriptError(f"It cannot be unpacked: {error}.") from error
 
 
 def _without_surrogates(text: str) -> str:

@@ -1,0 +1,92 @@
+from pathlib import Path
+
+import pytest
+import zstandard
+
+from explorer.explorations.beats import context_at
+from explorer.explorations.sources import read_file
+from tests.support.transcripts import SESSION, CodexLog, said, write_database, write_lines
+
+
+def test_what_events_repeat_is_read_once():
+    log = CodexLog().message("developer", "Be safe.").message("user", "<environment_context>x")
+    log.turn("list files", "Listing.")
+    log.item("function_call", name="shell", arguments='{"command": "ls"}', call_id="c")
+    log.item("function_call_output", call_id="c", output=[{"type": "input_text", "text": "a.txt"}])
+
+    transcript = read_file(log.usage(40).usage(40).usage(40).usage(55).write())
+
+    assert (said(transcript), said(transcript, "message")) == (
+        ["list files"],
+        ["Listing.", "a.txt"],
+    )
+    assert (transcript.id, transcript.project) == (f"codex:{SESSION}", "/srv/api")
+    assert (transcript.output_tokens, transcript.tool_calls) == (55, 1)
+
+
+@pytest.mark.parametrize("parent_exists", [True, False])
+def test_a_fork_is_not_charged_for_what_it_replays(parent_exists):
+    if parent_exists:
+        CodexLog("parent").turn("old", turn_id="t1").usage(1856).write()
+    fork = CodexLog(forked_from_id="parent").line("session_meta", id="parent")
+    fork.event("task_started", turn_id="t1").event("user_message", message="old").usage(1856)
+
+    transcript = read_file(fork.turn("new", turn_id="t2").usage(2365).write())
+
+    assert (transcript.output_tokens, said(transcript)) == (509, ["new"])
+    assert (transcript.id, transcript.forked_from) == (f"codex:{SESSION}", "codex:parent")
+
+
+def test_the_parents_file_tells_which_turns_a_fork_copied_whole():
+    CodexLog("parent").turn("old", turn_id="t1").usage(100).write()
+    fork = CodexLog(forked_from_id="parent").turn("old", turn_id="t1").usage(100)
+
+    assert read_file(fork.turn("new", turn_id="t2").usage(130).write()).output_tokens == 30
+
+
+def test_a_paginated_prompt_starts_a_beat():
+    log = CodexLog(history_mode="paginated")
+    item = {"type": "UserMessage", "content": [{"type": "text", "text": "hello"}]}
+    log.event("item_completed", item=item).message("user", "hello").message("assistant", "Hi.")
+
+    assert said(read_file(log.write())) == ["hello"]
+
+
+def test_injected_markup_of_an_unlisted_kind_is_no_prompt():
+    log = CodexLog().message("user", "<plugin_list>a</plugin_list>").turn("again").turn("again")
+
+    assert said(read_file(log.write())) == ["again", "again"]
+
+
+def test_a_rollback_undoes_turns_and_a_compaction_replaces_the_context():
+    log = CodexLog().turn("keep").turn("undo").event("thread_rolled_back", num_turns=1)
+    history = [{"type": "message", "role": "user", "content": [{"text": "keep"}]}]
+    log.line("compacted", message="So far.", replacement_history=history).turn("next")
+
+    transcript = read_file(log.write())
+
+    assert (said(transcript), transcript.abandoned_prompts) == (["keep", "next"], 1)
+    assert [m.text for m in context_at(transcript.entries)] == ["So far.", "keep", "next", "Done."]
+
+
+def test_the_oldest_rollouts_have_bare_items(tmp_path):
+    lines = [
+        {"id": "old", "timestamp": "2025-05-01T00:00:00Z", "instructions": None},
+        {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "hi"}]},
+    ]
+
+    transcript = read_file(write_lines(tmp_path / "rollout.jsonl", lines))
+
+    assert (transcript.id, said(transcript)) == ("codex:old", ["hi"])
+
+
+def test_a_compressed_rollout_with_a_stored_title():
+    path = CodexLog().turn("hi").write()
+    packed = path.with_suffix(".jsonl.zst")
+    packed.write_bytes(zstandard.compress(path.read_bytes()))
+    state = Path.home() / ".codex" / "state_5.sqlite"
+    write_database(state, "CREATE TABLE threads (id, title)", threads=[(SESSION, "Greeting")])
+
+    transcript = read_file(packed)
+
+    assert (said(transcript), transcript.title) == (["hi"], "Greeting")

@@ -1,0 +1,201 @@
+"""Damaged, oversized and oddly saved files."""
+
+import json
+from collections import Counter
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from compaction import problems
+from explorer.explorations.beats import context_at, find_beats
+from explorer.explorations.rows import rows_of
+from explorer.explorations.sources import TranscriptError, read_file, reading
+from tests.support.transcripts import (
+    ClaudeLog,
+    CodexLog,
+    gemini_message,
+    pi_message,
+    said,
+    tool_use,
+    write_lines,
+)
+
+
+def claude():
+    log = ClaudeLog().user("café").reply(tool_use("a", path="x.py")).result("a", "ok")
+    return log.compact("So far.").turn("two").lines
+
+
+def codex():
+    log = CodexLog(forked_from_id="p").turn("café").usage(5)
+    log.item("function_call", call_id="a", arguments="{}").item("function_call_output", call_id="a")
+    return (
+        log.line("compacted", message="S")
+        .turn("two")
+        .event("thread_rolled_back", num_turns=1)
+        .lines
+    )
+
+
+def pi():
+    return [
+        {"type": "session", "id": "s", "parentSession": "/a/b.jsonl"},
+        pi_message("1", None, "user", "café"),
+        pi_message("2", "1", "assistant", [{"type": "toolCall", "id": "a"}], usage={"output": 1}),
+        pi_message("3", "2", "toolResult", "ok", toolCallId="a"),
+        {"type": "compaction", "id": "4", "parentId": "3", "summary": "S", "firstKeptEntryId": "3"},
+    ]
+
+
+def gemini():
+    return [
+        {"sessionId": "g", "projectHash": "h"},
+        gemini_message("1", "user", "café"),
+        gemini_message("2", "gemini", "Hm.", toolCalls=[{"id": "a", "result": "ok"}]),
+        {"$rewindTo": "2"},
+    ]
+
+
+def others():
+    """An OpenCode export, and lines of Cursor's, umwelten's and a plain list."""
+    parts = [{"type": "tool", "state": {"status": "completed", "output": "ok"}}]
+    return [
+        [{"info": {"id": "ses"}, "messages": [{"info": {"role": "assistant"}, "parts": parts}]}],
+        [{"role": role, "message": {"content": [tool_use("a")]}} for role in ("user", "assistant")],
+        [{"type": "umwelten_compaction"}, {"type": "user", "message": {"content": "hi"}}],
+        [{"role": "user", "content": "hi"}, {"role": "tool", "content": [{"output": {}}]}],
+    ]
+
+
+LOGS = [claude(), codex(), pi(), gemini(), *others()]
+
+
+def assert_sound(path):
+    """Either a clear refusal, or a session that can be stored and continued."""
+    with suppress(TranscriptError):
+        transcript = read_file(path)
+        beats = find_beats(transcript.entries)
+        assert [beat.start for beat in beats[1:]] == [beat.end for beat in beats[:-1]]
+        assert sum(beat.number > 0 for beat in beats) == len(said(transcript))
+        for beat in beats:
+            assert problems(context_at(transcript.entries, beat.number)) == []
+        assert len(rows_of(transcript, path).entries) == len(transcript.entries)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("fuzz") / "session.jsonl"
+
+
+@given(st.sampled_from(LOGS), st.data())
+def test_truncated_input(path, lines, data):
+    whole = write_lines(path, lines).read_bytes()
+    path.write_bytes(whole[: data.draw(st.integers(0, len(whole)))])
+    assert_sound(path)
+
+
+@given(st.data())
+def test_a_cut_costs_only_the_unfinished_line(path, data):
+    whole = write_lines(path, claude()).read_bytes()
+    cut = whole[: data.draw(st.integers(whole.index(b"\n") + 1, len(whole)))]
+    path.write_bytes(cut)
+    entries = read_file(path).entries
+    path.write_bytes(cut[: cut.rindex(b"\n") + 1])
+
+    assert entries == read_file(path).entries or whole[len(cut) :].startswith(b"\n")
+
+
+@given(st.sampled_from(LOGS).flatmap(lambda lines: st.lists(st.sampled_from(lines), max_size=20)))
+def test_shuffled_repeated_and_missing_lines(path, lines):
+    assert_sound(write_lines(path, lines))
+
+
+def with_one_value_replaced(value, odd):
+    yield odd
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from (value | {key: new} for new in with_one_value_replaced(child, odd))
+    elif isinstance(value, list):
+        for i, child in enumerate(value):
+            for new in with_one_value_replaced(child, odd):
+                yield [*value[:i], new, *value[i + 1 :]]
+
+
+@pytest.mark.parametrize("odd", [None, -1e300, [[]], {"a": {}}], ids=str)
+def test_any_field_may_have_the_wrong_type(path, odd):
+    for lines in LOGS:
+        for damaged in list(with_one_value_replaced(lines, odd))[1:]:
+            assert_sound(write_lines(path, damaged))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r", "\n\n  \n"])
+def test_a_file_reads_alike_however_it_was_saved(path, encoding, newline):
+    clean = read_file(write_lines(path, claude()))
+    path.write_bytes(path.read_text("utf-8").replace("\n", newline).encode(encoding))
+    skipped = Counter()
+
+    assert (read_file(path, skipped), skipped) == (clean, {})
+
+
+def test_half_a_surrogate_pair_is_replaced(path):
+    lines = [json.dumps(line) for line in ClaudeLog().turn("cut \ud83d, whole 😀").lines]
+
+    assert said(read_file(write_lines(path, lines))) == ["cut \ufffd, whole 😀"]
+
+
+def test_half_a_pair_inside_a_calls_arguments_is_replaced_too(path):
+    log = CodexLog().item("function_call", call_id="a", arguments=json.dumps({"x": "\ud83d 😀"}))
+
+    assert read_file(log.write(path)).entries[0].message.tool_calls[0].input == {"x": "\ufffd 😀"}
+
+
+def test_only_a_line_end_ends_a_line_and_a_bad_line_loses_only_itself(path):
+    prompt = "a\u2028b\u2029c\x85d"
+    lines = ClaudeLog().turn(prompt).lines
+    write_lines(path, ["[oops", lines[0], "42", {"type": "user", "message": 7}, lines[1]])
+    path.write_bytes(path.read_bytes() + b'{"type": "us')
+    skipped = Counter()
+
+    assert [entry.message.text for entry in read_file(path, skipped).entries] == [prompt, "Done."]
+    assert skipped == {reading.NOT_JSON: 1, reading.MISSHAPEN: 2, reading.UNFINISHED: 1}
+
+
+@pytest.mark.parametrize("depth", [reading.MAX_DEPTH + 1, 1500, 200_000])
+def test_deep_nesting_is_refused_and_counted(path, depth):
+    def nested(levels):
+        return '{"a":' * levels + "1" + "}" * levels
+
+    skipped = Counter()
+    read_file(write_lines(path, [*claude(), nested(depth), nested(reading.MAX_DEPTH)]), skipped)
+
+    assert skipped == {reading.TOO_DEEP: 1}
+
+
+def test_a_long_line_is_refused_and_counted(path, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_LINE_CHARS", 5000)
+    skipped = Counter()
+
+    transcript = read_file(ClaudeLog().turn("x" * 50_000).turn("short").write(path), skipped)
+
+    assert (said(transcript), skipped) == (["short"], {reading.TOO_LONG: 1})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "complaint"),
+    [
+        ("a.jsonl", b"", "It is empty"),
+        ("a.jsonl", b'{"name": "left-pad"}\n', "Its format is unknown"),
+        ("a.jsonl", b"\x89PNG\n\x1a\n", "no usable record: 2 not JSON"),
+        ("a.json", b'{\n "messages": [', "not JSON"),
+        ("a.jsonl.zst", b"not compressed", "cannot be unpacked"),
+        ("a.db", b"SQLite format 3\0" + b"x" * 200, "database cannot be read"),
+    ],
+)
+def test_what_is_no_transcript_is_refused_by_name(tmp_path, name, content, complaint):
+    (tmp_path / name).write_bytes(content)
+
+    with pytest.raises(TranscriptError, match=f"{name}.*{complaint}"):
+        read_file(tmp_path / name)

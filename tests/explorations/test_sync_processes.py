@@ -1,0 +1,71 @@
+"""Syncs in processes of their own: in the background, side by side, and killed."""
+
+import json
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pytest
+
+from explorer.explorations.background import start_sync, sync_status
+from explorer.explorations.search import search
+from explorer.home import data_dir
+from tests.support.transcripts import ClaudeLog
+
+pytestmark = pytest.mark.slow
+
+SYNC = [sys.executable, "-m", "explorer", "sessions", "sync", "--json"]
+
+
+def count(query):
+    with closing(sqlite3.connect(data_dir() / "explorer.sqlite3", timeout=20)) as database:
+        return database.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_background_sync_reports_its_progress_and_its_end():
+    ClaudeLog().turn("walrus").write()
+
+    assert start_sync().running
+    wait_until(lambda: not sync_status().running)
+
+    status = sync_status()
+    assert (status.error, status.done, status.total, status.report["added"]) == ("", 1, 1, 1)
+    assert len(search("walrus")) == 1
+    assert start_sync(unless_within=60) == status
+
+
+def test_killed_and_rival_syncs_leave_every_message_stored_once(monkeypatch):
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "explorer.settings")
+    subprocess.run(SYNC, check=True, capture_output=True)
+    turns = [20] * 40 + [4000] * 3
+    chance = random.Random(5)
+    chance.shuffle(turns)
+    for number, length in enumerate(turns):
+        log = ClaudeLog(f"session-{number}")
+        for _ in range(length):
+            log.turn("walrus")
+        log.write()
+
+    for _ in range(3):
+        enough = count("explorations_entryrow") + chance.randint(1, 3000)
+        with subprocess.Popen(SYNC, stdout=subprocess.DEVNULL) as doomed:
+            wait_until(lambda enough=enough: count("explorations_entryrow") >= enough)
+            doomed.kill()
+    assert count("explorations_entryrow") < 2 * sum(turns)
+    rivals = [subprocess.Popen(SYNC, stdout=subprocess.PIPE) for _ in range(2)]
+    reports = [json.loads(rival.communicate()[0]) for rival in rivals]
+
+    assert [(report["sessions"], report["problems"]) for report in reports] == [(43, [])] * 2
+    assert count("explorations_entryrow") == 2 * sum(turns)
+    assert count("explorations_beatrow") == count("explorations_search('walrus')") == sum(turns)
