@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import webbrowser
+from collections.abc import Callable
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -62,15 +63,8 @@ def serve(
             ensure_first_account()
         lifecycle.recover()
         connections.close_all()
-
-        # Late, so that no other command pays for Twisted.
-        from explorer.asgi import application
-        from explorer.server.listener import Listener
-
-        get_resolver().check()  # Import the views now rather than in the first request.
-        gc.freeze()  # Collections need not walk the modules again while answers stream.
         try:
-            Listener(application, log_requests).listen(str(address), number, ready, _shut_down)
+            _listen(str(address), number, ready, log_requests)
         except OSError as error:
             raise CommandError(_cannot_listen(host, number, error)) from error
 
@@ -80,6 +74,16 @@ def stop() -> None:
     from explorer.server.listener import request_stop
 
     request_stop()
+
+
+def _listen(address: str, port: int, ready: Callable[[int], None], log_requests: bool) -> None:
+    # Late, so that no other command pays for Twisted.
+    from explorer.asgi import application
+    from explorer.server.listener import Listener
+
+    get_resolver().check()  # Imports the views now rather than in the first request.
+    gc.freeze()  # Collections need not walk the modules again while answers stream.
+    Listener(application, log_requests).listen(address, port, ready, _shut_down)
 
 
 async def _shut_down() -> None:

@@ -1,0 +1,84 @@
+import io
+import json
+
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+
+pytestmark = pytest.mark.django_db
+
+
+def account(*arguments):
+    call_command("account", *arguments, "--json", stdout=(output := io.StringIO()))
+    return json.loads(output.getvalue())
+
+
+def api_status(client, token):
+    return client.get("/api/nowhere", headers={"Authorization": f"Bearer {token}"}).status_code
+
+
+@pytest.fixture(autouse=True)
+def login(settings):
+    settings.LOGIN_REQUIRED = True
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+@pytest.mark.parametrize("path", ["/", "/admin/", "/admin/login/", "/nowhere"])
+def test_pages_lead_to_the_login(client, path):
+    assert client.get(path).url == f"/login/?next={path}"
+
+
+def test_htmx_is_told_to_reload(client):
+    response = client.get("/", headers={"HX-Request": "true"})
+    assert (response.status_code, response["HX-Refresh"]) == (401, "true")
+
+
+def test_signing_in_and_out(client):
+    ada = account("ada")
+    assert "do not match" in client.post("/login/", {**ada, "password": "guess"}).text
+    assert client.post("/login/", {**ada, "next": "//stranger.test"}).url == "/"
+    assert client.get("/admin/").status_code == 200
+    assert client.get("/admin/auth/user/").status_code == 403
+    client.post("/logout/")
+    assert client.get("/admin/").status_code == 302
+
+
+def test_the_api_takes_a_current_token_only(client):
+    token = account("ada")["token"]
+    assert account("ada", "--token")["token"] == token
+    assert api_status(client, token) == 404
+    for wrong in ("", token[:-1], "ce_999_00", "ce_" + "9" * 99 + "_00", "é"):
+        assert api_status(client, wrong) == 401
+    fresh = account("ada", "--reset")["token"]
+    assert (api_status(client, token), api_status(client, fresh)) == (401, 404)
+    User.objects.update(is_active=False)
+    assert api_status(client, fresh) == 401
+
+
+def test_a_session_from_before_the_login_counts_for_nothing(client, settings):
+    settings.LOGIN_REQUIRED = False
+    assert client.get("/admin/").status_code == 200
+    settings.LOGIN_REQUIRED = True
+    assert client.get("/admin/").status_code == 302
+
+
+def test_a_proxy_and_its_public_origin_are_let_in(client, settings):
+    settings.PUBLIC_URL = "https://explorer.test"
+    headers = {"X-Forwarded-For": "203.0.113.9", "Origin": "https://explorer.test"}
+    assert client.get("/login/", headers=headers).status_code == 200
+    assert client.get("/login/", headers={"Origin": "https://stranger.test"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["ada"], "--reset"),
+        (["bob", "--token"], "no account"),
+        (["local"], "Pick another"),
+        (["two words"], "valid username"),
+    ],
+)
+def test_account_refuses(arguments, reason):
+    account("ada")
+    with pytest.raises(CommandError, match=reason):
+        account(*arguments)
