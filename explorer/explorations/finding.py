@@ -1,0 +1,66 @@
+"""Search results by session, so that one long session does not crowd the others out."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from django.db.models import QuerySet
+
+from explorer.explorations.exploration import Exploration
+from explorer.explorations.models import SourceSession
+from explorer.explorations.search import Hit, search
+
+__all__ = ["MOST_MEMBERS", "Found", "Round", "from_search", "rounds"]
+
+MOST_MEMBERS = 100
+
+_HITS_A_ROUND = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    session: SourceSession
+    hits: list[Hit]
+    """Its newest, not all of them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Round:
+    found: list[Found]
+    cursor: int | None
+    """Where the next round starts; `None` after the last."""
+
+
+def rounds(
+    text: str,
+    within: QuerySet[SourceSession],
+    *,
+    before: int | None = None,
+    seen: Collection[int] = (),
+    anywhere: bool = False,
+) -> Iterator[Round]:
+    """One search after another, each leaving out the sessions that were found before."""
+    passed = set(seen)
+    while True:
+        rest = within.exclude(pk__in=passed)
+        hits = search(text, within=rest, limit=_HITS_A_ROUND, before=before, anywhere=anywhere)
+        found: dict[int, Found] = {}
+        for hit in hits:
+            found.setdefault(hit.session.pk, Found(hit.session, [])).hits.append(hit)
+        passed.update(found)
+        before = hits[-1].cursor if len(hits) == _HITS_A_ROUND else None
+        yield Round(list(found.values()), before)
+        if before is None:
+            return
+
+
+def from_search(
+    text: str, within: QuerySet[SourceSession], *, anywhere: bool = False
+) -> Exploration:
+    """The virtual Exploration of the sessions that mention this."""
+    found = chain.from_iterable(each.found for each in rounds(text, within, anywhere=anywhere))
+    sessions = [each.session for each in islice(found, MOST_MEMBERS + 1)]
+    reasons = [f"mentions “{text}”"]
+    if len(sessions) > MOST_MEMBERS:
+        reasons.append(f"only the newest {MOST_MEMBERS} that do")
+    return Exploration.of(sessions[:MOST_MEMBERS], text, reasons=reasons)

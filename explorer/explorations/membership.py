@@ -1,0 +1,85 @@
+"""Where manifests meet the store: the sessions that members stand for, and where manifests are."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from explorer.explorations.exploration import Exploration, Member
+from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.explorations.manifest import ManifestError
+from explorer.explorations.models import SourceSession
+from explorer.explorations.saved import SavedExplorationStore, newest_first
+from explorer.runs.models import Preference
+from explorer.runs.setups import remember
+
+__all__ = ["all_saved", "folders_for", "known_folders", "members_of", "save_in", "sessions_of"]
+
+_FOLDERS = "exploration_folders"
+
+
+def members_of(exploration: Exploration) -> list[tuple[Member, SourceSession | None]]:
+    """Each member with its session, or `None` if that is missing."""
+    ids = [member.source_session_id for member in exploration.members]
+    exact = SourceSession.objects.in_bulk(ids, field_name="public_id")
+    return [
+        (member, exact.get(member.source_session_id) or _by_short_id(member.source_session_id))
+        for member in exploration.members
+    ]
+
+
+def sessions_of(exploration: Exploration) -> list[SourceSession]:
+    """The sessions that are not missing, each once, oldest first."""
+    present = {session for _, session in members_of(exploration) if session}
+    return sorted(present, key=lambda session: (session.started_at, session.pk))
+
+
+def save_in(project: str | Path, exploration: Exploration, name: str) -> Exploration:
+    """Saves it, and notes the folder, which may be no session's project."""
+    store = SavedExplorationStore(project)
+    saved = store.save(exploration, name)
+    remember(**{_FOLDERS: sorted({*_remembered(), str(store.project)})})
+    return saved
+
+
+def all_saved() -> tuple[list[Exploration], list[ManifestError]]:
+    """The saved Explorations of every known folder, newest first, and the broken manifests."""
+    stores = {store.folder: store for store in map(SavedExplorationStore, _with_manifests())}
+    scans = [store.scan() for store in stores.values()]
+    broken = [error for _, errors in scans for error in errors]
+    return newest_first(each for found, _ in scans for each in found), broken
+
+
+def known_folders() -> set[Path]:
+    """The sessions' projects and the folders above them, and wherever one was saved before."""
+    projects = SourceSession.objects.order_by().values_list("project", flat=True).distinct()
+    local = _on_this_machine(projects)
+    above = {parent for project in local for parent in project.parents}
+    return {*local, *above, *map(Path, _remembered()), Path.cwd(), Path.home()}
+
+
+def folders_for(sessions: Iterable[SourceSession]) -> list[Path]:
+    """Where an Exploration of these could be saved, the likeliest first."""
+    projects = _on_this_machine(session.project for session in sessions)
+    return list(dict.fromkeys(filter(os.path.isdir, [*projects, Path.cwd(), Path.home()])))
+
+
+def _with_manifests() -> list[Path]:
+    marks = (folder / ".umwelten" for folder in known_folders())
+    return sorted(mark.parent for mark in filter(os.path.isdir, marks))
+
+
+def _on_this_machine(projects: Iterable[str]) -> list[Path]:
+    """A transcript may name any path, and on Windows to look at a share is to log in to it."""
+    paths = (Path(project) for project in projects if not set(project[:2]) <= set("/\\"))
+    return [path for path in paths if path.is_absolute()]
+
+
+def _remembered() -> list[str]:
+    return Preference.objects.filter(key=_FOLDERS).values_list("value", flat=True).first() or []
+
+
+def _by_short_id(name: str) -> SourceSession | None:
+    try:
+        return resolve(name)
+    except UnknownSession:
+        return None
