@@ -41,7 +41,8 @@ class EventLog:
         if type == "answer-start":
             # Turns before the last one are in the database, and a reader that far behind is told.
             del self._events[: self._latest_answer - self._first]
-            self._first, self._latest_answer = self._latest_answer, self.end
+            self._first = self._latest_answer
+            self._latest_answer = self.end
         self._events.append(RunEvent(type, turn, data))
         self._grew.set()
         self._grew.clear()

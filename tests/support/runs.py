@@ -84,3 +84,9 @@ class Gate(threading.Event):
 
     def __exit__(self, *exception):
         self.set()
+
+
+def ask_in(page, question):
+    field = page.get_by_role("textbox", name="Question", exact=True)
+    field.fill(question)
+    field.press("Control+Enter")

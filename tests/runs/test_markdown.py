@@ -1,0 +1,78 @@
+import re
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from explorer.runs.markdown import MarkdownStream, render_markdown
+
+HOSTILE = [
+    "<img src=x onerror=alert(1)>",
+    "<script>alert(1)</script>",
+    '<div hx-post="/runs/x/delete" hx-trigger="load">',
+    "[a](javascript:alert(1))",
+    "[a](JaVaScRiPt&colon;alert(1))",
+    "[a](data:text/html,x)",
+    "![a](javascript:alert(1))",
+    '![a" onload="x](https://example.invalid/p.png)',
+    '```"><img src=x>\n',
+    "| a |\n|:-:|\n| b |\n",
+]
+
+
+class Elements(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.found, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@given(st.lists(st.sampled_from([*HOSTILE, "\n", "\n\n", "`", "> ", "- "]), max_size=8))
+def test_no_markup_can_run_load_or_style_anything(pieces):
+    for tag, attributes in Elements(render_markdown("".join(pieces))).found:
+        assert tag not in ("img", "script", "iframe", "form")
+        assert not [name for name in attributes if name.startswith(("on", "hx-", "style", "id"))]
+        assert not attributes.get("href", "").lower().startswith(("javascript", "data"))
+
+
+def test_code_is_highlighted_and_can_be_copied():
+    html = render_markdown("```python\ndef f(): return '<b>'\n```\n\n    indented\n")
+    assert '<span class="t-k">def</span>' in html
+    assert html.count("data-copy") == 2
+    assert "def f(): return '<b>'\n" in Elements(html).text
+
+
+def streamed(chunks):
+    stream = MarkdownStream()
+    frames = [stream.feed(chunk) for chunk in chunks]
+    return "".join(settled for settled, _ in frames) + stream.flush(), frames
+
+
+BLOCKS = ["# Head", "Some **bold** text.", "- one\n\n  more\n- two", "```py\na = 1\n\nb = 2\n```"]
+
+
+@given(st.permutations(BLOCKS), st.integers(1, 30))
+def test_streaming_gives_the_whole_texts_html_however_it_is_cut(blocks, size):
+    text = "\n\n".join(blocks)
+    html, _ = streamed(text[start : start + size] for start in range(0, len(text), size))
+    assert html == render_markdown(text)
+
+
+@pytest.mark.parametrize(
+    ("opening", "piece"), [("", "word "), ("", "- item\n"), ("```python\n", "x = 1\n"), ("", "字")]
+)
+def test_one_endless_block_is_not_sent_again_and_again(opening, piece):
+    def sent(count):
+        html, frames = streamed([opening, *[piece * 20] * count])
+        shown = Elements(re.sub('<div class="code-bar">.*?</div>', "", html)).text
+        assert shown.count(piece.strip("- \n")) == 20 * count
+        return sum(len(settled) + len(tail) for settled, tail in frames)
+
+    assert sent(240) < 2.3 * sent(120)
