@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from compaction.codec import Json, known, to_json
 from compaction.messages import Message
 from compaction.model import ModelRef
+from compaction.result import Fate
 from compaction.usage import Usage
 from fanout.probes import Kind
 
@@ -61,6 +62,8 @@ class ProbeResult:
     notes: tuple[str, ...] = ()
     records: tuple[tuple[str, str], ...] = ()
     """Typed learnings, as (kind, text)."""
+    fates: tuple[Fate, ...] = ()
+    """What a baseline did with each message. It is not part of the JSON."""
 
     @property
     def cache_state(self) -> CacheState:

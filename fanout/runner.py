@@ -105,6 +105,7 @@ async def perform(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> P
         tokens_before=compacted.tokens_before,
         literals_kept=compacted.literals_kept,
         notes=compacted.notes,
+        fates=compacted.fates,
         records=tuple((record.kind, record.text) for record in compacted.records),
     )
 

@@ -63,9 +63,9 @@ def history(run: Run) -> list[Message]:
 def resolve(run: Run, stored: spans.Spans) -> Context:
     messages, pinned = history(run), set(run.pinned_positions)
     positions = tuple(spans.unpack(stored))
+    found = ((messages[position], position in pinned) for position in positions)
     return Context(
-        positions,
-        tuple(replace(messages[p], pinned=True) if p in pinned else messages[p] for p in positions),
+        positions, tuple(m if m.pinned == pin else replace(m, pinned=pin) for m, pin in found)
     )
 
 

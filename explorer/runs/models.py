@@ -6,6 +6,7 @@ added to and no row repeats it.
 """
 
 import uuid
+from dataclasses import replace
 from functools import cached_property
 
 from django.db import models
@@ -17,6 +18,7 @@ from compaction.messages import Message, user
 from compaction.model import ModelRef
 from compaction.sizes import Sizer
 from compaction.usage import Usage
+from explorer.runs import spans
 from fanout import Probe, ProbeResult
 
 TITLE_LENGTH = 120
@@ -70,6 +72,8 @@ class Run(Calibrated):
     schedule = models.CharField(max_length=10, default="auto")
     pinned_positions = models.JSONField(default=list, blank=True)
     pinned_facts = models.JSONField(default=list, blank=True)
+    compact_at = models.IntegerField(default=0, help_text="Percent of the window; 0 for never.")
+    compact_with = models.CharField(max_length=64, default="ledger")
 
     turn_count = models.IntegerField(default=0)
     next_position = models.IntegerField(default=1)
@@ -155,6 +159,7 @@ class Turn(Calibrated):
     overheads = models.JSONField(
         default=list, blank=True, help_text="Calls beside answer and probes: purpose and usage."
     )
+    comparison = models.JSONField(default=dict, blank=True, help_text="Its budget, quiz and trial.")
 
     class Meta:
         ordering = ["run_id", "index"]
@@ -195,7 +200,7 @@ class Turn(Calibrated):
         return Usage.from_json(self.usage_json)
 
     def current_cards(self) -> list["Card"]:
-        return [card for card in self.cards.all() if not card.superseded]
+        return [card for card in self.cards.all() if not card.superseded and not card.aside]
 
 
 class Card(models.Model):
@@ -216,6 +221,13 @@ class Card(models.Model):
     replacement = models.JSONField(
         null=True, blank=True, help_text="Spans of the messages it keeps, and those it wrote."
     )
+    evidence = models.JSONField(
+        default=dict, blank=True, help_text="A baseline's payback and fates."
+    )
+    pinned_facts = models.JSONField(default=list, blank=True, help_text="The run's, at the time.")
+    aside = models.BooleanField(
+        default=False, help_text="Not one of the turn's own: its cost is among the overheads."
+    )
 
     class Meta:
         verbose_name = "probe result"
@@ -227,6 +239,19 @@ class Card(models.Model):
     @cached_property
     def probe(self) -> Probe:
         return Probe.from_json(self.probe_json)
+
+    @property
+    def pinned_probe(self) -> Probe:
+        """The probe as it is run: with the facts that the run had pinned."""
+        facts = (*self.probe.options.pinned_facts, *self.pinned_facts)
+        return replace(self.probe, options=replace(self.probe.options, pinned_facts=facts))
+
+    @property
+    def pins_since(self) -> int:
+        """How many pins this baseline was made without."""
+        run, lost = self.turn.run, self.evidence.get("fates", {}).values()
+        messages = sum(spans.contains(at, p) for at in lost for p in run.pinned_positions)
+        return messages + len(set(run.pinned_facts) - set(self.pinned_facts))
 
     @property
     def result(self) -> ProbeResult | None:
@@ -247,6 +272,7 @@ class Switch(models.Model):
     turn_count = models.IntegerField(help_text="How many turns the run had by then.")
     card = models.ForeignKey(Card, models.CASCADE, null=True, blank=True, related_name="switches")
     automatic = models.BooleanField(default=False)
+    edited = models.BooleanField(default=False, help_text="The user rewrote its summary.")
     previous = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="+")
 
     position = models.IntegerField()

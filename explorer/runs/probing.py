@@ -25,7 +25,7 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
         run.answer_ref if newest else None,
     )
     cards = {card.probe_id: card for card in fanout.cards}
-    probes = [card.probe for card in fanout.cards]
+    probes = [card.pinned_probe for card in fanout.cards]
     job.publish(
         "fanout-start", probes=[{"id": p.id, "label": p.label, "kind": p.kind} for p in probes]
     )

@@ -26,6 +26,9 @@ class Setup:
     probe_set: str = probe_sets.STANDARD
     probes: tuple[Probe, ...] = DEFAULT_PROBES
     schedule: Schedule = "auto"
+    compact_at: int = 0
+    """The percent of the window at which the context is compacted unasked; 0 for never."""
+    compact_with: str = "ledger"
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -38,6 +41,8 @@ class Setup:
             run.probe_set,
             tuple(Probe.from_json(probe) for probe in run.probes),
             run.schedule,  # type: ignore[arg-type]
+            run.compact_at,
+            run.compact_with,
         )
 
     @property

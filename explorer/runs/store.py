@@ -59,6 +59,8 @@ def create_run(setup: Setup) -> Run:
         probe_set=setup.probe_set,
         probes=[probe.to_json() for probe in setup.probes],
         schedule=setup.schedule,
+        compact_at=setup.compact_at,
+        compact_with=setup.compact_with,
         context=[[0, 1]] if setup.system_prompt else [],
     )
     run.context_tokens = run.sizer.total(live_context(run).messages)

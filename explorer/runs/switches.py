@@ -6,30 +6,38 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from compaction.messages import Message
 from explorer.runs import spans
-from explorer.runs.contexts import history, turn_context
+from explorer.runs.choosing.baselines import baseline_of
+from explorer.runs.contexts import history
 from explorer.runs.errors import Refusal
-from explorer.runs.models import Run, Switch, Turn
+from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.store import get_card, get_run
 
 
 @transaction.atomic
 def continue_from(
-    run_id: str,
-    index: int,
-    probe_id: str,
-    *,
-    edited: Sequence[Message] | None = None,
-    automatic: bool = False,
+    run_id: str, index: int, probe_id: str, *, summary: str | None = None, keep_later: bool = False
 ) -> Switch:
-    """Make a baseline the live context, or the user's `edited` version of it."""
+    """Make a baseline the live context, with every pin, and the user's `summary` if given."""
     card = get_card(run_id, index, probe_id)
-    if card.replacement is None:
-        raise Refusal("That probe has no context to continue from.")
-    parts = card.replacement if edited is None else turn_context(card.turn).refer(edited)
+    parts = baseline_of(card, summary).parts
+    in_force = card.turn.run.switch
+    edited = summary is not None or bool(in_force and in_force.card == card and in_force.edited)
+    return adopt(card, parts, edited=edited, keep_later=keep_later)
+
+
+@transaction.atomic
+def adopt(
+    card: Card,
+    parts: Sequence[Any],
+    *,
+    automatic: bool = False,
+    edited: bool = False,
+    keep_later: bool = False,
+) -> Switch:
+    """Make these parts the live context. Later turns are left behind, unless `keep_later`."""
     run = card.turn.run
-    switch = Switch(kind=Switch.Kind.CONTINUE, card=card, automatic=automatic)
+    switch = Switch(kind=Switch.Kind.CONTINUE, card=card, automatic=automatic, edited=edited)
     positions: list[int] = []
     for part in parts:
         if isinstance(part, list):
@@ -37,7 +45,13 @@ def continue_from(
         else:
             positions.append(run.next_position + len(switch.written))
             switch.written.append(part)
-    _record(run, switch, positions, spans.unpack(card.turn.lineage), in_force=switch)
+            run.pinned_positions += positions[-1:] if part.get("pinned") else []
+    lineage = spans.unpack(card.turn.lineage)
+    if keep_later:
+        later = [index for index in spans.unpack(run.lineage) if index > card.turn.index]
+        later_positions, later = _places(run.turns.filter(index__in=later))
+        positions, lineage = positions + later_positions, lineage + later
+    _record(run, switch, positions, lineage, in_force=switch)
     return switch
 
 

@@ -11,6 +11,7 @@ from compaction.messages import Message
 from compaction.usage import Usage
 from explorer import limits
 from explorer.runs.answer import Answer
+from explorer.runs.choosing.evidence import evidence_of
 from explorer.runs.contexts import Context, live_context, turn_context
 from explorer.runs.errors import Busy, Refusal, TooLarge
 from explorer.runs.models import Card, Run, Turn
@@ -118,7 +119,8 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
         kept = None if result.replacement is None else fanout.context.refer(result.replacement)
         card.status, card.replacement = Card.Status.LANDED, kept
         card.result_json = replace(result, replacement=None).to_json()
-        card.save(update_fields=["status", "replacement", "result_json"])
+        card.evidence = evidence_of(fanout.turn, fanout.context, result)
+        card.save(update_fields=["status", "replacement", "result_json", "evidence"])
         run.charge(result.usage)
         if result.probe_id == "title" and not run.renamed:
             run.title = as_title(result.text) or run.title
@@ -168,10 +170,9 @@ def _record_answer(turn: Turn, answer: Answer) -> Run:
 
 
 def _card(turn: Turn, probe: Probe, order: int) -> Card:
-    if probe.kind == "baseline" and turn.run.pinned_facts:
-        facts = tuple(dict.fromkeys([*probe.options.pinned_facts, *turn.run.pinned_facts]))
-        probe = replace(probe, options=replace(probe.options, pinned_facts=facts))
-    return Card(turn=turn, order=order, probe_id=probe.id, probe_json=probe.to_json())
+    card = Card(turn=turn, order=order, probe_id=probe.id, probe_json=probe.to_json())
+    card.pinned_facts = turn.run.pinned_facts if probe.kind == "baseline" else []
+    return card
 
 
 def _ms_per_token(cold: Usage) -> float | None:

@@ -17,7 +17,7 @@ _KEPT_CHARACTERS = 16_000
 def figures_line(turn: Turn, switches: Sequence[Switch] = ()) -> Json:
     """A turn's line without the replacements."""
     run = turn.run
-    superseded = [card.result_json for card in turn.cards.all() if card.superseded]
+    superseded = [c.result_json for c in turn.cards.all() if c.superseded and not c.aside]
     return known(
         runId=run.id,
         answerModel=run.answer_ref.to_json(),

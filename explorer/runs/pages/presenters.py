@@ -141,7 +141,7 @@ def status_of(run: Run) -> Status:
         return Status("answering", f"Answering with {run.answer_model}…")
     waiting = Card.objects.filter(turn__run=run, status=Card.Status.PENDING)
     if turn_id := waiting.values_list("turn_id", flat=True).first():
-        count = Card.objects.filter(turn_id=turn_id, superseded=False).count()
+        count = Card.objects.filter(turn_id=turn_id, superseded=False, aside=False).count()
         probes = f"{count} probe{'s' * (count != 1)}"
         return Status("probing", f"Fanning out with {run.fanout_model} ({probes})…")
     return Status()

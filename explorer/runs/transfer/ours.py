@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from compaction.codec import Json, from_record
 from compaction.messages import Message
+from explorer.runs.choosing.records import Comparison, Evidence
 from explorer.runs.directory.history_log import HISTORY, stored_fields
 from explorer.runs.directory.layout import FORMAT_VERSION
 from explorer.runs.errors import Refusal
@@ -90,6 +91,10 @@ class _History:
             self._take_positions(turn.position, turn.length)
         self.check_spans(turn.context)
         _check_spans(turn.lineage, turn.index + 1)
+        trial = Comparison.from_json(turn.comparison).trial
+        for attempt in trial.attempts if trial else ():
+            self._check_parts(attempt.parts)
+            _check_messages(attempt.steps)
         if turn.status in (Turn.Status.ANSWERING, Turn.Status.PROBING):
             turn.status = Turn.Status.COMPLETE if turn.answered else Turn.Status.INTERRUPTED
         turn.run = self.run
@@ -102,11 +107,17 @@ class _History:
         Probe.from_json(card.probe_json)
         if card.result_json is not None:
             LoggedResult.model_validate_json(json.dumps(card.result_json), strict=True)
-        self.check_spans([part for part in card.replacement or () if isinstance(part, list)])
-        _check_messages([part for part in card.replacement or () if not isinstance(part, list)])
+        self._check_parts(card.replacement or [])
+        _TEXTS.validate_python(card.pinned_facts)
+        for lost in Evidence.from_json(card.evidence).fates.values():
+            self.check_spans(lost)
         if card.status == Card.Status.PENDING:
             card.status = Card.Status.SKIPPED
         return card
+
+    def _check_parts(self, parts: list[Any]) -> None:
+        self.check_spans([part for part in parts if isinstance(part, list)])
+        _check_messages([part for part in parts if not isinstance(part, list)])
 
     def _add_switch(self, line: Json) -> None:
         switch = _row(Switch, line)

@@ -1,0 +1,1 @@
+"""The sheets and pages on which a baseline is chosen."""
