@@ -52,6 +52,16 @@ def list_literals(ranked: Mapping[str, Kind], room: int, standing: Container[str
     return "\n".join([_HEADING, *lines]) if lines else ""
 
 
+def as_markdown(listing: str) -> str:
+    """For a card, where `__init__` must not turn bold nor the lines run together."""
+    labels = [label.partition("\n")[0] for label, _ in _LABELS.values()]
+    lines = listing.split("\n")[:1]
+    for line in listing.split("\n")[1:]:
+        label = next((label for label in labels if line.startswith(label)), "")
+        lines.append(label if line == label else f"{label}`{line.removeprefix(label)}`")
+    return "\n\n".join(lines)
+
+
 def _cost(text: str, kind: Kind) -> float:
     return unrounded_estimate(text + _LABELS[kind][1])
 

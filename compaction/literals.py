@@ -74,7 +74,7 @@ _LINE = r"[^\n`]{3,120}(?<![\s.,;:])(?![^\s.,;:`])"
 _PHRASES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("command", re.compile(rf"`((?:{_PROGRAMS}|go|make|node) [^\n`]{{1,120}})`")),
     ("command", re.compile(rf"\n(?:\$ |command: |cmd: |(?=(?:{_PROGRAMS}) -*[a-z]))({_LINE})")),
-    ("name", re.compile(r"[「『《]([^\n」』》]{2,30})[」』》]")),
+    ("name", re.compile(r"[「『《]([^\n`」』》]{2,30})[」』》]")),
 )
 # A search that begins with fixed text is many times faster, so an error is found from its colon.
 _ERROR_TAIL = re.compile(rf":(?:(?<=[Ee]rror:)|(?<=Exception:)|(?<=ERROR:)|(?<=fatal:)) {_LINE}")

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
 from compaction.asking import ask_about, json_object
 from compaction.loss import stands_in
-from compaction.messages import Message, system, user
-from compaction.model import Model, Request, ToolSpec, complete
+from compaction.messages import Message, assistant, system, user
+from compaction.model import Model, ModelError, Reply, Request, ToolSpec, complete
 from compaction.transcript import full_text, transcript
 from compaction.usage import Usage
 from compaction.wording import parts
@@ -99,7 +99,7 @@ async def write_quiz(messages: Sequence[Message], model: Model, *, count: int = 
     usages = []
     for excerpt in _excerpts(transcript(said), count):
         asked = (system(_ROLE), user(f"<excerpt>\n{excerpt}\n</excerpt>\n\n{_WRITE}"))
-        reply = await complete(model, Request(asked, (), 128, 0, _SCHEMA))
+        reply = await _or_silence(complete(model, Request(asked, (), 128, 0, _SCHEMA)))
         usages.append(reply.usage)
         question = _parse(reply.message.text)
         if question and _verifiable(question, history, prompt):
@@ -122,12 +122,22 @@ async def take_quiz(
     for question in questions:
         asked = _ASK.format(question=question.text)
         # The low cap keeps a model from scoring by reciting everything it has.
-        reply = await ask_about(model, messages, asked, tools=tools, max_tokens=48)
+        reply = await _or_silence(ask_about(model, messages, asked, tools=tools, max_tokens=48))
         answers.append(Answer(question, reply.message.text.strip()))
         usages.append(reply.usage)
         if on_answer:
             on_answer(answers[-1])
     return Score(tuple(answers), Usage.total(usages))
+
+
+async def _or_silence(call: Awaitable[Reply]) -> Reply:
+    """One empty reply is a wrong answer, not the end of the quiz."""
+    try:
+        return await call
+    except ModelError as error:
+        if error.kind != "empty":
+            raise
+        return Reply(assistant(), error.usage or Usage())
 
 
 def _excerpts(text: str, count: int) -> list[str]:

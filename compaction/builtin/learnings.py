@@ -76,7 +76,7 @@ def _schema(size: int) -> dict[str, Any]:
     records = {"type": "array", "items": {"type": "string"}, "maxItems": max(size // 40, 3)}
     return {
         "type": "object",
-        "properties": {"summary": {"type": "string"}, **{kind: records for kind in _KINDS}},
+        "properties": {"summary": {"type": "string"}, **dict.fromkeys(_KINDS, records)},
         "required": ["summary", *_KINDS],
         "additionalProperties": False,
     }

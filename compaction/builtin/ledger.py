@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from compaction.job import Job, Plan, is_request
-from compaction.listing import list_literals
+from compaction.listing import as_markdown, list_literals
 from compaction.loss import Standing
 from compaction.messages import user
 from compaction.ranking import rank
 from compaction.sizes import estimate_text
 from compaction.strategy import Strategy
-from compaction.wording import head
+from compaction.summaries import HEADING as SUMMARY_HEADING
+from compaction.wording import count, head
 
-_HEADING = "What I asked earlier, oldest first:"
+_REQUESTS_HEADING = "What I asked earlier, oldest first:"
 _REQUESTS_SHARE, _TAIL_SHARE = 0.15, 0.1
 _SHORTEST_REQUEST = 24
 
@@ -23,19 +24,29 @@ async def plan(job: Job) -> Plan:
     if job.fits(everything := Plan(keep=job.open)):
         return everything
     tail = job.newest(int(job.room * _TAIL_SHARE))
-    asked, _ = _list_requests(_requests(job, tail), int(job.room * _REQUESTS_SHARE))
+    asked, quoted = _list_requests(_requests(job, tail), int(job.room * _REQUESTS_SHARE))
     literals = literals_beside(job, asked, tail)
 
-    # A conversation with few literals leaves room, which goes to the other two parts.
+    # A conversation with few literals leaves room, which the other two parts share.
     room = job.room - estimate_text(literals) - 1
     spare = room - estimate_text(asked) - job.size(tail)
-    longer_tail = job.newest(job.size(tail) + spare // 2)
     if spare > _SHORTEST_REQUEST:
-        tail = longer_tail
-    size = room - job.size(tail) if spare > _SHORTEST_REQUEST else int(job.room * _REQUESTS_SHARE)
-    asked, quoted = _list_requests(_requests(job, tail), size)
-    tail = job.newest(room - estimate_text(asked))
-    return Plan("\n\n".join(filter(None, [asked, literals])), tail, summarised=quoted)
+        tail = job.newest(job.size(tail) + spare // 2)
+        asked, quoted = _list_requests(_requests(job, tail), room - job.size(tail))
+        tail = job.newest(room - estimate_text(asked))
+    return ledger_plan(asked, literals, tail, quoted)
+
+
+def ledger_plan(text: str, literals: str, tail: Sequence[int], retold: Sequence[int]) -> Plan:
+    kept = f"*Then the newest {count(len(tail), 'message')}, word for word.*" if tail else ""
+    return Plan(
+        "\n\n".join(filter(None, [text, literals])),
+        tail,
+        summarised=retold,
+        text="\n\n".join(
+            filter(None, [text.removeprefix(SUMMARY_HEADING), as_markdown(literals), kept])
+        ),
+    )
 
 
 def literals_beside(job: Job, text: str, tail: Sequence[int]) -> str:
@@ -51,7 +62,7 @@ def _requests(job: Job, tail: Sequence[int]) -> list[_Request]:
         message = job.messages[index]
         if is_request(message):
             requests.append((index, " ".join(message.text.split())))
-        elif message.origin and message.text.startswith(_HEADING):
+        elif message.origin and message.text.startswith(_REQUESTS_HEADING):
             earlier = message.text.partition("\n\n")[0].split("\n- ")[1:]
             requests += [(index, text) for text in earlier]
     return requests
@@ -59,7 +70,7 @@ def _requests(job: Job, tail: Sequence[int]) -> list[_Request]:
 
 def _list_requests(requests: Sequence[_Request], room: int) -> tuple[str, list[int]]:
     """All of them, the longest shortened; failing that, the first and the newest."""
-    room -= estimate_text(_HEADING)
+    room -= estimate_text(_REQUESTS_HEADING)
     sizes = [estimate_text(text) + 2 for _, text in requests]
     chosen, left = [], room
     for position in [0, *range(len(requests) - 1, 0, -1)][: len(requests)]:
@@ -72,7 +83,7 @@ def _list_requests(requests: Sequence[_Request], room: int) -> tuple[str, list[i
     longest = _fair_share([sizes[position] for position in chosen], room) - 2
     picked = [requests[position] for position in sorted(chosen)]
     lines = [_shortened(text, longest) for _, text in picked]
-    return "\n- ".join([_HEADING, *lines]), [index for index, _ in picked]
+    return "\n- ".join([_REQUESTS_HEADING, *lines]), [index for index, _ in picked]
 
 
 def _fair_share(sizes: Sequence[int], room: int) -> int:

@@ -1,4 +1,4 @@
-from compaction.builtin.ledger import literals_beside
+from compaction.builtin.ledger import ledger_plan, literals_beside
 from compaction.job import Job, Plan
 from compaction.sizes import estimate_text
 from compaction.strategy import Strategy
@@ -12,9 +12,9 @@ _TAIL_SHARE = 0.25
 async def plan(job: Job) -> Plan:
     summary = HEADING + await summarise_warm(job, int(job.room * _SUMMARY_SHARE))
     tail = job.newest(int((job.room - estimate_text(summary)) * _TAIL_SHARE))
-    stand_in = f"{summary}\n\n{literals_beside(job, summary, tail)}".rstrip()
-    tail = job.newest(job.room - estimate_text(stand_in))
-    return Plan(stand_in, tail, summarised=job.open, text=stand_in.removeprefix(HEADING))
+    literals = literals_beside(job, summary, tail)
+    tail = job.newest(job.room - estimate_text(f"{summary}\n\n{literals}"))
+    return ledger_plan(summary, literals, tail, job.open)
 
 
 STRATEGY = Strategy(

@@ -96,3 +96,9 @@ async def test_the_ledger_works_without_spaces():
     result = await compact(messages, "ledger", options=Options(budget=150))
     assert "请修改user_id字段" in result.text
     assert "src/模型/表.py" in result.text
+
+
+async def test_a_card_shows_literals_as_code():
+    messages = [user("Go."), assistant(f"See __init__ and `git log -3`. {FILLER * 40}")]
+    result = await compact(messages, "ledger", options=Options(budget=200))
+    assert result.text.endswith("Identifiers: `__init__`\n\nCommands:\n\n`$ git log -3`")

@@ -3,7 +3,18 @@ import re
 
 import pytest
 
-from compaction import Answer, Question, Score, Usage, compact, system, take_quiz, user, write_quiz
+from compaction import (
+    Answer,
+    ModelError,
+    Question,
+    Score,
+    Usage,
+    compact,
+    system,
+    take_quiz,
+    user,
+    write_quiz,
+)
 from tests.support.conversations import agent_session, chat
 from tests.support.scripted_model import ScriptedModel
 
@@ -65,3 +76,10 @@ def test_the_interval_is_wilsons():
     answers = (*[Answer(PORT, "8443")] * 8, *[Answer(PORT, "no")] * 2)
     assert Score(answers, Usage()).interval == pytest.approx((0.490, 0.943), abs=0.001)
     assert (Score((), Usage()).share, Score((), Usage()).interval) == (None, (0, 1))
+
+
+async def test_an_empty_reply_is_wrong_and_any_other_failure_ends_the_quiz():
+    model = ScriptedModel([ModelError("Nothing.", "empty"), "8443", ModelError("No key.", "auth")])
+    assert (await take_quiz([PORT, PORT], chat(1), model)).share == 0.5
+    with pytest.raises(ModelError, match="No key"):
+        await take_quiz([PORT], chat(1), model)
