@@ -48,7 +48,7 @@ async def attempt(
         # After the finish reason, a lost connection costs only the token counts.
         if not reader.finish or failure.kind != "stream":
             raise
-    if not reader.finish and (reader.began or not reader.ended):
+    if reader.began and not reader.finish:
         raise failures.broken(endpoint, "ended its stream before the answer was finished")
 
 

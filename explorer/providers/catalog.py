@@ -77,7 +77,8 @@ _TABLE = (
     ),
     replace(
         _own("vllm", "vLLM", "http://localhost:8000/v1", "Start it with `vllm serve MODEL`"),
-        admission="parallel", min_cached_tokens=16, thinking_switch="template",
+        # It caches whole blocks: 16 tokens for most models, but 528 and up for hybrid ones.
+        admission="parallel", min_cached_tokens=528, thinking_switch="template",
     ),
     _llama(_own("local", "The embedded engine", "", "")),
     Provider(

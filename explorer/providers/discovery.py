@@ -82,10 +82,11 @@ def forget_statuses() -> None:
 async def _offered(ids: list[str], seconds: float) -> list[ModelRef]:
     statuses = await asyncio.gather(*(check_provider(id, seconds) for id in ids))
     # llama-server and llama-swap share a default port: one server is offered once.
-    by_server: dict[tuple[str, tuple[str, ...]], Status] = {}
-    for status in statuses:
-        by_server.setdefault((status.address, status.models), status)
-    return [ModelRef(s.provider, name) for s in by_server.values() for name in s.models]
+    swapped = {s.address for s in statuses if s.provider == "llamaswap" and len(s.models) > 1}
+    single = {s.address for s in statuses if s.provider == "llamacpp"} - swapped
+    doubles = {"llamacpp": swapped, "llamaswap": single}
+    distinct = [s for s in statuses if s.address not in doubles.get(s.provider, ())]
+    return [ModelRef(status.provider, name) for status in distinct for name in status.models]
 
 
 async def _ask(endpoint: Endpoint, seconds: float) -> Status:

@@ -6,7 +6,7 @@ from typing import Literal
 
 Feature = Literal[
     "tools", "thinking-with-tools", "thinking-switch", "schema", "markers",
-    "stream-options", "session", "max-tokens", "old-thoughts",
+    "stream-options", "session", "max-tokens", "old-thoughts", "system-role",
 ]  # fmt: skip
 
 # The first that matches a refusal, and that the request used, is given up.
@@ -14,6 +14,7 @@ COMPLAINTS: dict[Feature, re.Pattern[str]] = {
     "thinking-with-tools": re.compile(r"tools with reasoning_effort"),
     "old-thoughts": re.compile(r"invalid .?signature|thinking.{0,40}cannot be modified"),
     "thinking-switch": re.compile(r"think|reasoning|chat_template_kwargs|budget"),
+    "system-role": re.compile(r"system role not supported|developer instruction is not enabled"),
     "markers": re.compile(r"cache_control|prompt_cache_breakpoint"),
     "stream-options": re.compile(r"stream_options"),
     "session": re.compile(r"prompt_cache_key|session_id"),
@@ -25,6 +26,8 @@ COMPLAINTS: dict[Feature, re.Pattern[str]] = {
         r"|(unsupported|unknown|unrecognized).{0,30}tools|--enable-auto-tool-choice|--jinja"
     ),
 }
+# llama-server refuses these with a 500. Other 500s pass, and must not switch anything off.
+REFUSED_AS_FAULTS: set[Feature] = {"tools", "schema", "system-role"}
 
 
 @dataclass(frozen=True, slots=True)

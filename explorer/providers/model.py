@@ -8,7 +8,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from compaction.codec import Json
-from compaction.messages import Message
+from compaction.messages import Message, user
 from compaction.model import (
     Event,
     ModelError,
@@ -26,7 +26,7 @@ from explorer.providers import prices
 from explorer.providers.attempt import attempt
 from explorer.providers.catalog import number_setting
 from explorer.providers.endpoint import Endpoint
-from explorer.providers.facts import COMPLAINTS, Feature, facts_for
+from explorer.providers.facts import COMPLAINTS, REFUSED_AS_FAULTS, Feature, facts_for
 from explorer.providers.failures import Failure
 from explorer.providers.history import tidy
 from explorer.providers.wire import WIRES
@@ -38,7 +38,6 @@ OLLAMA_WINDOW = 32768
 FIRST_DELAY = 0.5
 LONGEST_DELAY = 60
 LOADING_SECONDS = 300
-_DESCRIPTION_SECONDS = 60
 
 
 class HttpModel:
@@ -89,22 +88,20 @@ class HttpModel:
         return prices.list_rates(self._provider.price_id, self.ref.name)
 
     async def window(self) -> int | None:
-        if self._fixed_window:
-            return self._fixed_window
         await asyncio.gather(self._describe(), self._load_prices())
         with suppress(ModelError):
-            if self._facts.fresh_until:
+            if self._fixed_window or self._facts.fresh_until:
                 return self._window()
         return None
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
-        # These servers' descriptions change what is sent; the others' give only the window.
-        if self._provider.protocol != "openai" or self._provider.describes == "props":
-            await self._describe()
         spent: list[Usage] = []
         told: set[str] = set()
         retries, started, repeating = 0, time.monotonic(), False
         while True:
+            # These servers' descriptions change what is sent; the others' give only the window.
+            if self._provider.protocol != "openai" or self._provider.describes == "props":
+                await self._describe()
             call = self._plan(request)
             for notice in self._notices(request, call):
                 if notice not in told:
@@ -155,10 +152,13 @@ class HttpModel:
         takes_tools = "tools" not in refused and description.takes_tools is not False
         tools = request.tools if takes_tools else ()
         reusable = 0 if "markers" in refused else request.reusable
+        messages = request.messages
+        if "system-role" in refused:
+            messages = tuple(user(m.text) if m.role == "system" else m for m in messages)
         return Call(
             provider=self._provider,
             name=self.ref.name,
-            history=tidy(request.messages, tools=bool(tools), reusable=reusable),
+            history=tidy(messages, tools=bool(tools), reusable=reusable),
             tools=tools,
             max_tokens=self._cap(request),
             schema=None if "schema" in refused else request.schema,
@@ -213,6 +213,8 @@ class HttpModel:
             "thinking-switch": not self._thinking,
         }
         for feature, complaint in COMPLAINTS.items():
+            if failure.kind == "server" and feature not in REFUSED_AS_FAULTS:
+                continue
             in_use = used.get(feature, True) and feature not in call.refused
             if in_use and complaint.search(failure.said.lower()):
                 self._facts.refused.add(feature)
@@ -248,10 +250,16 @@ class HttpModel:
     async def _describe(self) -> None:
         facts = self._facts
         if time.monotonic() >= facts.fresh_until:
-            # If the server has a problem, the call itself will report it.
-            with suppress(ModelError, *MISSHAPEN):
+            try:
                 facts.description = await self._wire.describe(self._endpoint, self.ref.name)
-                facts.fresh_until = time.monotonic() + _DESCRIPTION_SECONDS
+            except MISSHAPEN:
+                pass
+            except ModelError as error:  # The call itself will report a real problem.
+                no_such_route = error.kind in ("config", "missing-model")
+                if not no_such_route or self._provider.protocol == "ollama":
+                    return
+            # The user can restart their own server with another model at any time.
+            facts.fresh_until = time.monotonic() + (60 if self._free else 3600)
 
     async def _load_prices(self) -> None:
         if self._provider.price_id:

@@ -19,7 +19,7 @@ _HOW_TO_NAME = "Write local/OWNER/REPO, local/OWNER/REPO:Q4_K_M or local//path/t
 
 
 def find_weights(name: str, progress: Progress) -> Path:
-    from huggingface_hub import cached_assets_path
+    from huggingface_hub import constants
 
     path = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for an unknown user.
     if path.is_file():
@@ -29,7 +29,9 @@ def find_weights(name: str, progress: Progress) -> Path:
         raise ModelError(f"There is no file {path}. {_HOW_TO_NAME}", "missing-model")
     repo, wanted = match[1], (match[2] or "").lower()
     try:
-        folder = cached_assets_path("context-explorer", repo, wanted or "default")
+        assets = Path(constants.HF_ASSETS_CACHE).expanduser().absolute()
+        folder = assets / "context-explorer" / repo.replace("/", "--") / (wanted or "default")
+        folder.mkdir(parents=True, exist_ok=True)
         return _kept(folder) or _fetch_once(repo, wanted, folder, progress)
     except ModelError:
         raise

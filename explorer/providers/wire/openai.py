@@ -1,7 +1,6 @@
 """OpenAI's Chat Completions, as OpenAI and the many compatible servers speak it."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
@@ -12,12 +11,10 @@ from compaction.usage import Usage
 from explorer.providers.catalog import Provider
 from explorer.providers.endpoint import Endpoint
 from explorer.providers.facts import Description
-from explorer.providers.failures import Failure
 from explorer.providers.framing import encode
 from explorer.providers.transport import fetch
 from explorer.providers.wire.anthropic import MARKER
 from explorer.providers.wire.base import (
-    MISSHAPEN,
     Call,
     PartialCall,
     Reader,
@@ -179,13 +176,7 @@ class OpenAIWire(Wire):
 
     async def describe(self, endpoint: Endpoint, name: str) -> Description:
         ask = {"props": _from_props, "lmstudio": _from_lmstudio, "models": _from_listing}
-        with suppress(*MISSHAPEN):
-            try:
-                return await ask[endpoint.provider.describes](endpoint, name)
-            except Failure as failure:
-                if failure.retry or failure.kind == "unreachable":
-                    raise
-        return Description()  # These routes are optional.
+        return await ask[endpoint.provider.describes](endpoint, name)
 
 
 def _messages(call: Call) -> list[Json]:
