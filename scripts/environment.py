@@ -42,7 +42,7 @@ def _installer() -> "list[str | Path]":
         _run(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV)
     uv = shutil.which("uv")
     if uv:
-        return [uv, "pip", "install", "--python", PYTHON]
+        return [uv, "pip", "install", "--compile-bytecode", "--python", PYTHON]
     options = ["install", "--disable-pip-version-check", "--prefer-binary"]
     if _succeeds(PYTHON, "-m", "pip", "--version") or _succeeds(PYTHON, "-m", "ensurepip"):
         return [PYTHON, "-m", "pip", *options]

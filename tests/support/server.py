@@ -19,6 +19,7 @@ COMMAND = shutil.which("context-explorer", path=sysconfig.get_path("scripts"))
 
 _SETTINGS = re.compile(
     r".*_(API_KEY|BASE_URL)|CONTEXT_EXPLORER_.*|(OLLAMA|LLAMASWAP)_HOST|DJANGO_.*|PORT|XDG_.*"
+    r"|PYTHONDONTWRITEBYTECODE"  # Compiling every module would triple the time of each start.
 )
 
 
