@@ -9,7 +9,7 @@ import django
 from django.core import management
 from django.db import DatabaseError
 
-from explorer.startup import configure
+from explorer.startup import configure, loading_modules
 
 PROGRAM = "context-explorer"
 DISTRIBUTION = "context-explorer-workbench"
@@ -40,7 +40,8 @@ def main() -> None:
 
 def _set_up() -> None:
     configure()
-    django.setup()
+    with loading_modules():
+        django.setup()
 
 
 def _run(name: str, arguments: list[str]) -> None:

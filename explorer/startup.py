@@ -1,13 +1,15 @@
 """What has to happen before Django's settings load."""
 
 import codecs
+import gc
 import io
 import os
 import re
 import secrets
 import stat
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -21,6 +23,20 @@ def configure() -> None:
     _read_env(Path(".env"))
     _read_env(data_dir() / ".env")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "explorer.settings")
+    # Where click is installed, httpx imports its own command line, and rich and pygments with it.
+    # It does without when that import fails, which saves every command a tenth of a second.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+
+@contextmanager
+def loading_modules() -> Iterator[None]:
+    """Modules are never garbage, so the collector need not walk them, now or while serving."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _read_env(path: Path) -> None:

@@ -21,7 +21,11 @@ def prepare(*, for_tests: bool) -> None:
     wanted = _fingerprint()
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
-    print(f"Installing into {VENV}. This happens once.", file=sys.stderr, flush=True)
+    print(
+        f"Installing into {VENV}. This happens once and can take a few minutes.",
+        file=sys.stderr,
+        flush=True,
+    )
     for old in VENV.glob("installed*"):
         old.unlink()
     target = ".[test]" if for_tests else "."
@@ -43,7 +47,7 @@ def _installer() -> "list[str | Path]":
     uv = shutil.which("uv")
     if uv:
         return [uv, "pip", "install", "--compile-bytecode", "--python", PYTHON]
-    options = ["install", "--disable-pip-version-check", "--prefer-binary"]
+    options = ["install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
     if _succeeds(PYTHON, "-m", "pip", "--version") or _succeeds(PYTHON, "-m", "ensurepip"):
         return [PYTHON, "-m", "pip", *options]
     if importlib.util.find_spec("pip"):  # Debian packages ensurepip apart from Python.

@@ -1,7 +1,6 @@
 """A server's life: claim the folder, migrate, recover, listen, drain."""
 
 import errno
-import gc
 import ipaddress
 import os
 import socket
@@ -21,6 +20,7 @@ from explorer.access.policy import require_login
 from explorer.claim import claim_folder, publish_url, running_url
 from explorer.database import migrate_if_needed
 from explorer.runs import lifecycle
+from explorer.startup import loading_modules
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7432
@@ -52,7 +52,10 @@ def serve(
         if url != local:
             print(f"Listening on {local}/")
         if not address.is_loopback and not url.startswith("https:"):
-            print(f"Open to the network on {address}, without encryption. See docs/security.md.")
+            print(
+                f"Open to the network on {address}, without encryption. For that, put an HTTPS "
+                "proxy in front and set CONTEXT_EXPLORER_URL to its address."
+            )
         _show(url + open_path, open_browser)
         print(f"Runs are kept in {settings.DATA_DIR}. Press Ctrl-C to stop.", flush=True)
 
@@ -77,12 +80,12 @@ def stop() -> None:
 
 
 def _listen(address: str, port: int, ready: Callable[[int], None], log_requests: bool) -> None:
-    # Late, so that no other command pays for Twisted.
-    from explorer.asgi import application
-    from explorer.server.listener import Listener
+    with loading_modules():
+        # Late, so that no other command pays for Twisted.
+        from explorer.asgi import application
+        from explorer.server.listener import Listener
 
-    get_resolver().check()  # Imports the views now rather than in the first request.
-    gc.freeze()  # Collections need not walk the modules again while answers stream.
+        get_resolver().check()  # Imports the views now rather than in the first request.
     Listener(application, log_requests).listen(address, port, ready, _shut_down)
 
 

@@ -12,6 +12,8 @@ from explorer.server import serve, stop
 class Command(runserver.Command):
     help = "Serve the app for development, restarting when the code changes."
     default_port = os.environ.get("PORT") or runserver.Command.default_port
+    addr: str
+    port: str
 
     def run(self, **options: Any) -> None:
         self.serving = threading.Lock()
