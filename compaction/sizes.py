@@ -29,6 +29,15 @@ def estimate_message(message: Message) -> int:
     return size
 
 
+def fair_share(sizes: Sequence[int], room: int) -> int:
+    """The largest cap under which these sizes add up to no more than the room."""
+    for position, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - position)):
+            return share
+        room -= size
+    return max(sizes)
+
+
 @dataclass(frozen=True, slots=True)
 class Sizer:
     """Turns estimates into one backend's tokens."""

@@ -7,7 +7,7 @@ from compaction.listing import as_markdown, list_literals
 from compaction.loss import Standing
 from compaction.messages import user
 from compaction.ranking import rank
-from compaction.sizes import estimate_text
+from compaction.sizes import estimate_text, fair_share
 from compaction.strategy import Strategy
 from compaction.summaries import HEADING as SUMMARY_HEADING
 from compaction.wording import count, head
@@ -80,19 +80,10 @@ def _list_requests(requests: Sequence[_Request], room: int) -> tuple[str, list[i
         chosen.append(position)
     if not chosen:
         return "", []
-    longest = _fair_share([sizes[position] for position in chosen], room) - 2
+    longest = fair_share([sizes[position] for position in chosen], room) - 2
     picked = [requests[position] for position in sorted(chosen)]
     lines = [_shortened(text, longest) for _, text in picked]
     return "\n- ".join([_REQUESTS_HEADING, *lines]), [index for index, _ in picked]
-
-
-def _fair_share(sizes: Sequence[int], room: int) -> int:
-    """The largest cap under which these sizes add up to no more than the room."""
-    for position, size in enumerate(sorted(sizes)):
-        if size > (share := room // (len(sizes) - position)):
-            return share
-        room -= size
-    return max(sizes)
 
 
 def _shortened(text: str, size: int) -> str:
