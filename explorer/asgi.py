@@ -3,17 +3,18 @@
 import os
 from typing import Any
 
+import django
 from channels.routing import ProtocolTypeRouter, URLRouter
-from django.core.asgi import get_asgi_application
 from django.urls import re_path
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "explorer.settings")
-_http = get_asgi_application()
+django.setup(set_prefix=False)
 
 # Consumers import models, so Django has to be set up first.
 from explorer.access.sockets import SocketGuard, refuse_socket  # noqa: E402
+from explorer.handler import Handler  # noqa: E402
 from explorer.runs.routing import websocket_urlpatterns  # noqa: E402
 
 _no_route: Any = refuse_socket
 _sockets = URLRouter([*websocket_urlpatterns, re_path("", _no_route)])
-application = ProtocolTypeRouter({"http": _http, "websocket": SocketGuard(_sockets)})
+application = ProtocolTypeRouter({"http": Handler(), "websocket": SocketGuard(_sockets)})

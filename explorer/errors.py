@@ -26,14 +26,18 @@ def is_api(request: HttpRequest) -> bool:
     return request.path.startswith("/api/")
 
 
+def _reads_json(request: HttpRequest) -> bool:
+    headers = request.headers
+    from_browser = "HX-Request" in headers or "text/html" in headers.get("Accept", "")
+    return is_api(request) or not from_browser
+
+
 def error_response(
     request: HttpRequest, status: int, message: str, *, page: bool = True
 ) -> HttpResponse:
-    from_htmx = "HX-Request" in request.headers
-    from_browser = from_htmx or "text/html" in request.headers.get("Accept", "")
-    if is_api(request) or not from_browser:
+    if _reads_json(request):
         return JsonResponse({"error": message}, status=status)
-    if from_htmx or not page:
+    if "HX-Request" in request.headers or not page:
         return HttpResponse(message, "text/plain; charset=utf-8", status=status)
     title = _TITLES.get(status) or HTTPStatus(status).phrase
     # Rendered without the request, so that it needs nothing from a database that may be down.
@@ -67,9 +71,11 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if isinstance(exception, Resolver404):
+    if not isinstance(exception, Resolver404):
+        return error_response(request, 404, str(exception) or "It may have been deleted.")
+    if _reads_json(request):
         return error_response(request, 404, f"No route for {request.method} {request.path}")
-    return error_response(request, 404, str(exception) or "It may have been deleted.")
+    return error_response(request, 404, f"There is no page at {request.path}. Check the address.")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -4,14 +4,21 @@ import os
 import sqlite3
 import stat
 import sys
+import tracemalloc
+from urllib.parse import urlencode
 
 import pytest
 from django.conf import settings
+from django.core.exceptions import BadRequest
 from django.db import connection
+from django.http import QueryDict
 from django.urls import path
 from django.utils.module_loading import import_string
+from hypothesis import given
+from hypothesis import strategies as st
 
-from explorer import startup, urls
+from explorer import limits, startup, urls
+from explorer.handler import parse_form
 
 handler404, handler500 = urls.handler404, urls.handler500
 
@@ -28,6 +35,27 @@ def test_no_middleware_is_sync_only():
     assert all(import_string(name).async_capable for name in settings.MIDDLEWARE)
 
 
+@given(st.lists(st.tuples(st.text(), st.text("\\x%+&=u4 é猫\n"))), st.sampled_from(["", "\\="]))
+def test_a_large_form_reads_as_django_would_read_it(fields, unescaped):
+    body = urlencode(fields, safe=unescaped).encode()
+    assert parse_form(body) == QueryDict(body)
+
+
+def test_a_broken_escape_in_a_large_form_is_a_bad_request():
+    with pytest.raises(BadRequest):
+        parse_form(b"text=100%")
+
+
+def test_a_form_takes_a_few_times_its_size_to_read():
+    body = b"text=" + b"%C3%A9" * (limits.MIB // 2)
+    tracemalloc.start()
+    try:
+        assert parse_form(body)["text"] == "é" * (limits.MIB // 2)
+        assert tracemalloc.get_traced_memory()[1] < 8 * len(body)
+    finally:
+        tracemalloc.stop()
+
+
 def test_static_files_are_revalidated(client):
     first = client.get("/static/css/notice.css")
     assert first["Content-Type"] == "text/css; charset=utf-8"
@@ -42,7 +70,7 @@ def test_nothing_else_is_served_as_a_static_file(client, name):
 
 def test_not_found_suits_its_reader(client):
     assert client.get("/api/x").json() == {"error": "No route for GET /api/x"}
-    assert client.get("/x", headers={"HX-Request": "true"}).text == "No route for GET /x"
+    assert client.get("/x", headers={"HX-Request": "true"}).text.startswith("There is no page")
     page = client.get("/<b>", headers={"Accept": "text/html"}).text
     assert "Nothing here" in page
     assert "/&lt;b&gt;" in page
