@@ -1,7 +1,6 @@
 """A sync in a child process, so that its parsing never holds the server's interpreter."""
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -12,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from compaction.codec import Json
+from explorer.explorations.parsing import child_environment
 from explorer.home import data_dir
 
 __all__ = ["SyncStatus", "start_sync", "sync_status"]
@@ -47,7 +47,7 @@ def start_sync(*, unless_within: float = 0) -> SyncStatus:
         if not _status.running and not is_fresh:
             child = subprocess.Popen(
                 [sys.executable, "-P", "-m", "explorer.explorations.sync_child"],
-                env=_child_environment(),
+                env=_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 text=True,
@@ -57,11 +57,10 @@ def start_sync(*, unless_within: float = 0) -> SyncStatus:
         return _status
 
 
-def _child_environment() -> dict[str, str]:
-    return os.environ | {
+def _environment() -> dict[str, str]:
+    return child_environment() | {
         "CONTEXT_EXPLORER_DIR": str(data_dir()),
         "CONTEXT_EXPLORER_SYNC_DATABASE": str(connection.settings_dict["NAME"]),
-        "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
     }
 
 

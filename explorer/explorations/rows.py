@@ -1,4 +1,4 @@
-"""A Transcript as the rows that store it. Nothing here touches the database."""
+"""A Transcript as the rows that store it. Nothing here needs Django."""
 
 import hashlib
 import re
@@ -8,14 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
 
 from compaction.codec import Json, to_record
 from compaction.messages import ToolCall
 from explorer.explorations.beats import Beat, find_beats
-from explorer.explorations.models import SourceSession
 from explorer.explorations.query import spaced_out
 from explorer.explorations.transcript import Entry, Transcript
 
@@ -42,8 +41,8 @@ class EntryValues(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Rows:
-    session: SourceSession
-    """Not yet saved."""
+    session: dict[str, Any]
+    """The fields of a SourceSession."""
     entries: list[EntryValues]
     beats: list[Beat]
 
@@ -60,35 +59,37 @@ def rows_of(transcript: Transcript, path: Path) -> Rows:
     for beat in beats:
         tools.update(beat.tools)
     updated_at = transcript.updated_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
-    session = SourceSession(
-        public_id=transcript.id,
-        source=transcript.source,
-        key=transcript.key,
-        path=str(path),
-        parent_ref=transcript.parent_id,
-        forked_from=transcript.forked_from,
-        title=transcript.title,
-        project=transcript.project,
-        branch=transcript.branch,
-        model=transcript.model,
-        started_at=transcript.started_at or updated_at,
-        updated_at=updated_at,
-        entry_count=len(entries),
-        beat_count=sum(beat.number > 0 for beat in beats),
-        abandoned_prompts=transcript.abandoned_prompts,
-        compactions=sum(entry.kind == "compaction" for entry in transcript.entries),
-        context_tokens=beats[-1].context_tokens if beats else 0,
-        tool_calls=transcript.tool_calls,
-        output_tokens=transcript.output_tokens,
-        shared_output_tokens=None if transcript.reply_tokens else 0,  # None: yet to be worked out
-        fingerprint=hashlib.sha256(orjson.dumps([row.checksum for row in entries])).hexdigest(),
-        lineage=next(iter(transcript.reply_tokens), ""),
-        rank=transcript.rank,
-        revision=transcript.revision,
-        tools=dict(tools.most_common()),
-        files=[name for name, _ in files.most_common(_MOST_FILES)],
-        reply_tokens=transcript.reply_tokens,
-    )
+    session = {
+        "public_id": transcript.id,
+        "source": transcript.source,
+        "key": transcript.key,
+        "path": str(path),
+        "parent_ref": transcript.parent_id,
+        "forked_from": transcript.forked_from,
+        "title": transcript.title,
+        "project": transcript.project,
+        "branch": transcript.branch,
+        "model": transcript.model,
+        "started_at": transcript.started_at or updated_at,
+        "updated_at": updated_at,
+        "entry_count": len(entries),
+        "beat_count": sum(beat.number > 0 for beat in beats),
+        "abandoned_prompts": transcript.abandoned_prompts,
+        "compactions": sum(entry.kind == "compaction" for entry in transcript.entries),
+        "context_tokens": beats[-1].context_tokens if beats else 0,
+        "tool_calls": transcript.tool_calls,
+        "output_tokens": transcript.output_tokens,
+        "shared_output_tokens": None
+        if transcript.reply_tokens
+        else 0,  # None: yet to be worked out
+        "fingerprint": hashlib.sha256(orjson.dumps([row.checksum for row in entries])).hexdigest(),
+        "lineage": next(iter(transcript.reply_tokens), ""),
+        "rank": transcript.rank,
+        "revision": transcript.revision,
+        "tools": dict(tools.most_common()),
+        "files": [name for name, _ in files.most_common(_MOST_FILES)],
+        "reply_tokens": transcript.reply_tokens,
+    }
     return Rows(session, entries, beats)
 
 

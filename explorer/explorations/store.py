@@ -1,18 +1,20 @@
 """Writes sessions to the store, in transactions short enough not to hold up a streaming answer.
 
-A session's own row is written last, and its file's signature after that. So a sync that is killed
-leaves at most some leading entries, which the next one finds in place and carries on from.
+A session's own row is written after its entries, and its file's signature after that. So a sync
+that is killed leaves at most some leading entries, which the next one carries on from.
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from itertools import groupby
-from typing import Literal
+from datetime import datetime
+from itertools import count
+from typing import Any, Literal
 
 import orjson
 from django.db import connection, transaction
-from django.db.models import Model, OuterRef, Q, QuerySet, Subquery
+from django.db.backends.utils import CursorWrapper
+from django.db.models import Model, Q, QuerySet
 
 from explorer.explorations.beats import Beat
 from explorer.explorations.models import BeatRow, EntryRow, SourceFile, SourceSession
@@ -20,50 +22,100 @@ from explorer.explorations.rows import EntryValues, Rows, stored_time
 from explorer.explorations.sources.umwelten import RUNS
 
 Outcome = Literal["added", "updated", "unchanged", "duplicate"]
+Columns = dict[str, Any]
 
 _BATCH_ROWS = 2000
 _BATCH_CHARS = 2_000_000
 _BEAT_COLUMNS = [field.name for field in fields(Beat)]
 _INDEX = """
     INSERT INTO explorations_search (rowid, body)
-    SELECT id, text || ' ' || extra || ' ' || grams FROM explorations_entryrow
-    WHERE session_id = %s AND position >= %s ORDER BY position
+    SELECT id, text || ' ' || extra || ' ' || grams FROM explorations_entryrow WHERE id > %s
 """
 
 
-def save(rows: Rows, file: SourceFile) -> tuple[Outcome, SourceSession]:
-    """Stores a session, writing only the entries from the first one that differs."""
-    session = rows.session
-    stored = _stored_version(rows, file)
-    if stored and stored.file_id not in (None, file.pk) and not _is_fuller(session, stored):
-        return "duplicate", stored
-    session.file = file
-    checksums: list[int] = []
-    if stored:
-        session.pk, session.parent_id = stored.pk, stored.parent_id
-        checksums = list(stored.entry_rows.values_list("checksum", flat=True))
-    pairs = enumerate(zip(checksums, rows.entries, strict=False))
-    same = next(
-        (i for i, (checksum, row) in pairs if checksum != row.checksum),
-        min(len(checksums), len(rows.entries)),
-    )
-    _delete_entries(session, same, len(checksums))
-    *early, last = _batches(rows.entries[same:])
-    if early and not stored:
-        # Entries need a row to belong to. With no entries counted, it is in no list.
-        session.pk = _placeholder(session).pk
-    for batch in early:
-        with transaction.atomic():
-            _insert_entries(session, batch)
-    with transaction.atomic():
-        session.save()
-        _insert_entries(session, last)
-        if stored:
-            BeatRow.objects.filter(session=session).delete()
-        _insert(BeatRow, session, _BEAT_COLUMNS, [_beat_values(beat) for beat in rows.beats])
-    if not stored or not stored.fingerprint:
-        return "added", session
-    return ("unchanged" if stored.fingerprint == session.fingerprint else "updated"), session
+class Writer:
+    """Queues rows and writes them a batch at a time. Only the holder of the sync lock has one.
+
+    It speaks SQL, since building a model instance costs more than storing its row.
+    """
+
+    def __init__(self) -> None:
+        self._file_ids = count(_last_id(SourceFile) + 1)
+        self._session_ids = count(_last_id(SourceSession) + 1)
+        self._names: set[str] | None = None
+        self._files: dict[int, Columns] = {}
+        self._sessions: dict[int, Columns] = {}
+        self._beats: dict[int, list[Beat]] = {}
+        self._entries: list[tuple[Any, ...]] = []
+        self._chars = 0
+
+    def save_file(self, file_id: int | None, **columns: Any) -> int:
+        file_id = file_id or next(self._file_ids)
+        self._files[file_id] = {"id": file_id, **columns}
+        return file_id
+
+    def save(self, rows: Rows, file_id: int) -> tuple[Outcome, int]:
+        """Stores a session from the first entry that differs. Returns its row's key."""
+        session = rows.session | {"file_id": file_id}
+        stored = self._stored_version(session, rows.entries)
+        same = 0
+        if stored is None:
+            pk = session["id"] = next(self._session_ids)
+            # Entries need a row to belong to. With none counted, it is in no list or search.
+            self._sessions[pk] = session | {"entry_count": 0, "fingerprint": "", "revision": ""}
+        elif stored.file_id in (None, file_id) or _is_fuller(session, stored):
+            pk = session["id"] = stored.pk
+            same = _keep_same_entries(stored, rows.entries)
+        else:
+            return "duplicate", stored.pk
+        for entry in rows.entries[same:]:
+            if self._chars > _BATCH_CHARS or len(self._entries) >= _BATCH_ROWS:
+                self.flush()
+            self._entries.append((pk, *entry))
+            self._chars += len(entry.text) + len(entry.extra)
+        self._sessions[pk], self._beats[pk] = session, rows.beats
+        if stored is None or not stored.fingerprint:
+            return "added", pk
+        return ("unchanged" if stored.fingerprint == session["fingerprint"] else "updated"), pk
+
+    def flush(self) -> None:
+        if not (self._files or self._sessions or self._entries):
+            return
+        beats = [
+            (pk, *(_cell(getattr(beat, name)) for name in _BEAT_COLUMNS))
+            for pk, own in self._beats.items()
+            for beat in own
+        ]
+        with transaction.atomic(), connection.cursor() as cursor:
+            _upsert(cursor, SourceFile, list(self._files.values()))
+            _upsert(cursor, SourceSession, list(self._sessions.values()))
+            BeatRow.objects.filter(session__in=self._beats).delete()
+            _insert(cursor, BeatRow, ["session_id", *_BEAT_COLUMNS], beats)
+            indexed = _last_id(EntryRow)
+            _insert(cursor, EntryRow, ["session_id", *EntryValues._fields], self._entries)
+            # One statement, not a trigger: FTS5 writes a segment to disk at the end of each.
+            cursor.execute(_INDEX, [indexed])
+        self._files, self._sessions, self._beats, self._entries = {}, {}, {}, []
+        self._chars = 0
+
+    def _stored_version(self, session: Columns, entries: list[EntryValues]) -> SourceSession | None:
+        """The row of this session. If another conversation has its name, it takes a new one."""
+        if self._names is None:
+            taken = SourceSession.objects.order_by().values_list("key", "public_id")
+            self._names = {name for pair in taken for name in pair}
+        names = {session["key"], session["public_id"]}
+        is_new = self._names.isdisjoint(names)
+        self._names |= names
+        if is_new:
+            return None
+        self.flush()
+        named = Q(source=session["source"], key=session["key"]) | Q(public_id=session["public_id"])
+        found = list(SourceSession.objects.filter(named))
+        if not found or (len(found) == 1 and _is_same_conversation(found[0], session, entries)):
+            return found[0] if found else None
+        for column in ("key", "public_id"):
+            session[column] += f"~{zlib.crc32(session['path'].encode()):08x}"
+        return self._stored_version(session, entries)
 
 
 def delete(sessions: QuerySet[SourceSession]) -> int:
@@ -80,78 +132,29 @@ def delete_run(run_id: str) -> None:
     delete(SourceSession.objects.filter(source=RUNS, key=run_id))
 
 
-def link() -> None:
-    """Joins sub-agents to parents and forks to what they copied, whichever was stored first."""
-    sessions = SourceSession.objects.order_by()
-    parents = sessions.filter(public_id=OuterRef("parent_ref")).exclude(pk=OuterRef("pk"))
-    orphans = sessions.filter(parent=None).exclude(parent_ref="")
-    if orphans.filter(parent_ref__in=sessions.values("public_id")).exists():
-        orphans.update(parent=Subquery(parents.values("pk")))
-    unsettled = sessions.filter(shared_output_tokens=None).values("lineage")
-    members = sessions.filter(lineage__in=unsettled).order_by("lineage", "updated_at", "pk")
-    columns = ("lineage", "forked_from", "public_id", "pk")
-    changes: list[tuple[int, str, int]] = []
-    for _, family in groupby(list(members.values_list(*columns)), key=lambda row: row[0]):
-        # One that names its origin is a copy, however the times fall.
-        changes += _shares([row[1:] for row in sorted(family, key=lambda row: bool(row[1]))])
-    if changes:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(
-                "UPDATE explorations_sourcesession"
-                " SET shared_output_tokens = %s, forked_from = %s WHERE id = %s",
-                changes,
-            )
+def _is_same_conversation(
+    stored: SourceSession, session: Columns, entries: list[EntryValues]
+) -> bool:
+    if stored.path == session["path"] or stored.rank != session["rank"]:
+        return True
+    return stored.entry_rows.values_list("checksum", flat=True).first() in (
+        None,
+        entries[0].checksum,
+    )
 
 
-def _shares(family: list[tuple[str, str, int]]) -> Iterator[tuple[int, str, int]]:
-    """For sessions that begin with the same reply: the tokens that each copied, and from whom."""
-    if len(family) == 1:
-        yield 0, family[0][0], family[0][2]
-        return
-    owners: dict[str, str] = {}
-    for origin, public_id, pk in family:
-        replies = SourceSession.objects.values_list("reply_tokens", flat=True).get(pk=pk)
-        copied = [reply for reply in replies if reply in owners]
-        yield sum(replies[r] for r in copied), origin or (owners[copied[-1]] if copied else ""), pk
-        for reply in replies:
-            owners.setdefault(reply, public_id)
+def _is_fuller(session: Columns, stored: SourceSession) -> bool:
+    return (session["rank"], session["entry_count"]) > (stored.rank, stored.entry_count)
 
 
-def _stored_version(rows: Rows, file: SourceFile) -> SourceSession | None:
-    """The row of this session. Another conversation that took its name makes it take a new one."""
-    session = rows.session
-    named = Q(source=session.source, key=session.key) | Q(public_id=session.public_id)
-    stored = SourceSession.objects.filter(named).first()
-    if not stored or stored.path == file.path or stored.rank != session.rank:
-        return stored
-    opening = stored.entry_rows.values_list("checksum", flat=True).first()
-    if opening is None or not rows.entries or opening == rows.entries[0].checksum:
-        return stored
-    suffix = f"~{zlib.crc32(file.path.encode()):08x}"
-    session.key, session.public_id = session.key + suffix, session.public_id + suffix
-    return _stored_version(rows, file)
-
-
-def _is_fuller(session: SourceSession, stored: SourceSession) -> bool:
-    return (session.rank, session.entry_count) > (stored.rank, stored.entry_count)
-
-
-def _placeholder(session: SourceSession) -> SourceSession:
-    names = ("public_id", "source", "key", "file", "path", "rank", "started_at", "updated_at")
-    values = {name: getattr(session, name) for name in names}
-    return SourceSession.objects.create(**values, shared_output_tokens=0)
-
-
-def _batches(entries: list[EntryValues]) -> list[list[EntryValues]]:
-    batches: list[list[EntryValues]] = [[]]
-    size = 0
-    for entry in entries:
-        if size > _BATCH_CHARS or len(batches[-1]) == _BATCH_ROWS:
-            batches.append([])
-            size = 0
-        batches[-1].append(entry)
-        size += len(entry.text) + len(entry.extra)
-    return batches
+def _keep_same_entries(stored: SourceSession, entries: list[EntryValues]) -> int:
+    """Deletes the stored entries from the first that differs, and returns how many are left."""
+    checksums = list(stored.entry_rows.values_list("checksum", flat=True))
+    pairs = enumerate(zip(checksums, entries, strict=False))
+    differing = (position for position, (old, new) in pairs if old != new.checksum)
+    same = next(differing, min(len(checksums), len(entries)))
+    _delete_entries(stored, same, len(checksums))
+    return same
 
 
 def _delete_entries(session: SourceSession, start: int, end: int) -> None:
@@ -159,30 +162,35 @@ def _delete_entries(session: SourceSession, start: int, end: int) -> None:
         EntryRow.objects.filter(session=session, position__gte=position).delete()
 
 
-def _insert_entries(session: SourceSession, batch: list[EntryValues]) -> None:
-    if batch:
-        _insert(EntryRow, session, EntryValues._fields, batch)
-        # One statement, not a trigger: FTS5 writes a segment to disk at the end of each.
-        with connection.cursor() as cursor:
-            cursor.execute(_INDEX, [session.pk, batch[0].position])
+def _last_id(model: type[Model]) -> int:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT seq FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+        row = cursor.fetchone()
+    return int(row[0]) if row else 0
 
 
-def _beat_values(beat: Beat) -> tuple[object, ...]:
-    encoded = {"at": stored_time(beat.at), "tools": orjson.dumps(beat.tools).decode()}
-    return tuple(encoded.get(name, getattr(beat, name)) for name in _BEAT_COLUMNS)
+def _cell(value: object) -> object:
+    if isinstance(value, dict | list):
+        return orjson.dumps(value).decode()
+    return stored_time(value) if isinstance(value, datetime) else value
+
+
+def _upsert(cursor: CursorWrapper, model: type[Model], rows: list[Columns]) -> None:
+    if rows:
+        columns = list(rows[0])
+        changes = ", ".join(f'"{name}" = excluded."{name}"' for name in columns if name != "id")
+        values = [[_cell(row[name]) for name in columns] for row in rows]
+        _insert(cursor, model, columns, values, f"ON CONFLICT (id) DO UPDATE SET {changes}")
 
 
 def _insert(
+    cursor: CursorWrapper,
     model: type[Model],
-    session: SourceSession,
     columns: Sequence[str],
-    rows: Sequence[tuple[object, ...]],
+    rows: Iterable[Sequence[Any]],
+    clause: str = "",
 ) -> None:
-    """Plain tuples, since building a model instance costs more than storing its row."""
     names = ", ".join(f'"{name}"' for name in columns)
     marks = ", ".join(["%s"] * len(columns))
-    with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} (session_id, {names}) VALUES (%s, {marks})",
-            [(session.pk, *row) for row in rows],
-        )
+    statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks}) {clause}"
+    cursor.executemany(statement, list(rows))

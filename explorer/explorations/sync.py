@@ -1,30 +1,28 @@
 """Brings the store up to date with the transcripts on disk, reading only the files that changed."""
 
 import os
-import stat
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from django.db import OperationalError
 from django.db.models import QuerySet
 from filelock import FileLock
 
 from compaction.codec import Json, known
-from explorer.explorations import store
+from explorer.explorations import kinship, store
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
-from explorer.explorations.rows import rows_of
-from explorer.explorations.sources import (
-    SOURCES,
-    TranscriptError,
-    describe_skipped,
-    detect,
-    files_in,
-    read_sessions,
+from explorer.explorations.parsing import (
+    READERS_VERSION,
+    Job,
+    Parsed,
+    parse_all,
+    signature_of,
+    status_of,
 )
-from explorer.explorations.sources.reading import Reading
+from explorer.explorations.rows import Rows
+from explorer.explorations.sources import SOURCES, TranscriptError, describe_skipped, files_in
 from explorer.home import data_dir
 
 __all__ = [
@@ -36,10 +34,8 @@ __all__ = [
     "prune",
     "sync",
     "sync_file",
+    "uploads_dir",
 ]
-
-READERS_VERSION = 1
-"""Raise it when a reader learns something new, and every file is read again."""
 
 Progress = Callable[[int, int], None]
 """Told how many of the changed files have been read, and how many there are."""
@@ -97,31 +93,7 @@ def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> Sync
     """
     with _one_at_a_time():
         report = SyncReport()
-        read_before = {
-            path: (source, signature)
-            for path, source, signature in SourceFile.objects.values_list(
-                "path", "source", "signature"
-            )
-        }
-        candidates = dict.fromkeys(read_before, "") | _discover(also)
-        changed = []
-        for path, source in candidates.items():
-            known_source, old = read_before.get(path, ("", ""))
-            if (status := _status(path)) is None:
-                if path in read_before:
-                    _release(SourceFile.objects.filter(path=path), report)
-                continue
-            report.files += 1
-            if _signature(path, source or known_source) != old:
-                changed.append((status.st_mtime_ns, path, source))
-        # Oldest first, so that the index holds the newest text last, where a search starts.
-        for done, (_, path, source) in enumerate(sorted(changed)):
-            if progress:
-                progress(done, len(changed))
-            _read(Path(path), source, report)
-        if progress:
-            progress(len(changed), len(changed))
-        store.link()
+        _read(_changed_files(also, report), report, progress)
         report.problems = [*problems(), *report.problems]
         return report
 
@@ -130,8 +102,7 @@ def sync_file(path: Path) -> list[SourceSession]:
     """Stores the sessions of one file and returns them. Raises TranscriptError if it has none."""
     with _one_at_a_time():
         path = path.absolute()
-        stored = _read(path, "", SyncReport(), whole=True)
-        store.link()
+        stored = _read([Job(str(path))], SyncReport())
         if not stored:
             files = SourceFile.objects.filter(path=str(path))
             error = files.values_list("error", flat=True).first()
@@ -194,62 +165,77 @@ def _discover(also: Iterable[Path]) -> dict[str, str]:
     return found | {str(path): name for name, source in SOURCES.items() for path in source.find()}
 
 
-def _status(path: str | Path) -> os.stat_result | None:
-    """`None` unless it is an ordinary file: to open a pipe would hang the sync."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slower)
-    except OSError:
-        return None
-    return status if stat.S_ISREG(status.st_mode) else None
+def _changed_files(also: Iterable[Path], report: SyncReport) -> list[Job]:
+    """Lets go of the files that have gone, and lists those that are new or have changed."""
+    known_files = SourceFile.objects.values_list("path", "source", "signature")
+    read_before = {path: (source, signature) for path, source, signature in known_files}
+    changed = []
+    for path, source in (dict.fromkeys(read_before, "") | _discover(also)).items():
+        known_source, signature = read_before.get(path, ("", ""))
+        if (status := status_of(path)) is None:
+            if path in read_before:
+                _release(SourceFile.objects.filter(path=path), report)
+        elif (printable := path.encode(errors="replace").decode()) != path:
+            report.problems.append(Problem(printable, "Its name is not valid text. Rename it."))
+        else:
+            report.files += 1
+            if not signature or signature != signature_of(path, source or known_source):
+                revisions = _revisions(path) if signature.startswith(f"{READERS_VERSION} ") else {}
+                changed.append((status.st_mtime_ns, Job(path, source, revisions, status.st_size)))
+    # Oldest first, so that the index holds the newest text last, where a search starts.
+    return [job for _, job in sorted(changed, key=lambda pair: pair[0])]
 
 
-def _signature(path: str, source: str) -> str:
-    companions = SOURCES[source].companions(Path(path)) if source in SOURCES else ()
-    statuses = filter(None, map(_status, (path, *companions)))
-    sizes = " ".join(f"{status.st_size}@{status.st_mtime_ns}" for status in statuses)
-    return f"v{READERS_VERSION} {sizes}"
+def _revisions(path: str) -> dict[str, str]:
+    sessions = SourceSession.objects.filter(file__path=path).exclude(revision="")
+    return dict(sessions.values_list("key", "revision"))
 
 
-def _read(path: Path, source: str, report: SyncReport, *, whole: bool = False) -> list[int]:
-    """Stores a file's sessions and returns their rows' keys. No fault in it stops the sync."""
-    if (printable := str(path).encode(errors="replace").decode()) != str(path):
-        report.problems.append(Problem(printable, "Its name is not valid text. Rename it."))
-        return []
-    report.files_read += 1
-    file = SourceFile.objects.filter(path=str(path)).first()
-    revisions = dict(file.sessions.values_list("key", "revision")) if file else {}
-    file = file or SourceFile.objects.create(path=str(path))
-    reading = Reading(path, {} if whole or not _is_current(file) else revisions)
+def _read(jobs: list[Job], report: SyncReport, progress: Progress | None = None) -> list[int]:
+    """Stores the sessions of these files, and returns the keys of their rows."""
+    writer = store.Writer()
+    file_ids = dict(SourceFile.objects.values_list("path", "pk")) if jobs else {}
     stored: list[int] = []
-    # Taken before the read, so that a write during it shows as a change next time.
-    file.source, file.error, file.signature = source, "", _signature(file.path, source)
-    try:
-        if not source:
-            file.source = detect(path).name
-            file.signature = _signature(file.path, file.source)
-        for transcript in read_sessions(reading, SOURCES[file.source]):
-            if transcript.entries:
-                outcome, session = store.save(rows_of(transcript, path), file)
-                report.sessions[outcome] += 1
-                stored.append(session.pk)
-                reading.unchanged.add(session.key)
-        for key in revisions.keys() - reading.unchanged:
-            _let_go(file.sessions.filter(key=key), report)
-    except OperationalError:
-        raise  # the store is at fault, not the file
-    except OSError as error:
-        file.error, file.signature = f"It cannot be read: {error.strerror or error}.", ""
-    except TranscriptError as error:
-        file.error = str(error)
-    except Exception as error:
-        file.error = f"Reading it failed: {error!r:.200}."
-    file.skipped = dict(reading.skipped)
-    file.save()
+    with closing(parse_all(jobs)) as results:
+        for job in jobs:
+            if progress:
+                progress(report.files_read, len(jobs))
+            stored += _store_file(writer, job.path, file_ids.get(job.path), results, report)
+            report.files_read += 1
+    writer.flush()
+    kinship.link()
+    if progress:
+        progress(len(jobs), len(jobs))
     return stored
 
 
-def _is_current(file: SourceFile) -> bool:
-    return file.signature.startswith(f"v{READERS_VERSION} ")
+def _store_file(
+    writer: store.Writer,
+    path: str,
+    known_id: int | None,
+    results: Iterator[Parsed],
+    report: SyncReport,
+) -> list[int]:
+    unread = {"path": path, "source": "", "signature": "", "error": "", "skipped": {}}
+    file_id = known_id or writer.save_file(None, **unread)
+    stored = []
+    while isinstance(result := next(results), Rows):
+        outcome, pk = writer.save(result, file_id)
+        report.sessions[outcome] += 1
+        stored.append(pk)
+    if known_id and not result.error:
+        had = SourceSession.objects.filter(file=file_id).values_list("pk", "key")
+        for pk in {pk for pk, key in had if key not in result.unchanged}.difference(stored):
+            _let_go(SourceSession.objects.filter(pk=pk), report)
+    writer.save_file(
+        file_id,
+        path=path,
+        source=result.source,
+        signature=result.signature,
+        error=result.error,
+        skipped=result.skipped,
+    )
+    return stored
 
 
 def _release(files: QuerySet[SourceFile], report: SyncReport) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import sys
 
 import django
 from django.conf import settings
@@ -13,8 +12,6 @@ from django.db import DatabaseError
 def main() -> None:
     # Being cut off does a sync no harm, and Ctrl-C on the server should print no traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if sys.platform != "win32":
-        os.nice(10)
     os.environ["DJANGO_SETTINGS_MODULE"] = "explorer.settings"
     settings.DATABASES["default"]["NAME"] = os.environ["CONTEXT_EXPLORER_SYNC_DATABASE"]
     django.setup()

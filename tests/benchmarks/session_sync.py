@@ -100,6 +100,8 @@ def benchmark(samples, count, agentsview, home):
     env = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
     env |= {"HOME": str(home), "CONTEXT_EXPLORER_DIR": str(home / "data")}
     env |= {"DJANGO_SETTINGS_MODULE": "explorer.settings"}
+    # As in an installed copy, modules are compiled once.
+    env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(home / "bytecode")}
     nothing = env | {"CLAUDE_CONFIG_DIR": str(home / "empty")}
     subprocess.run([*COMMAND, "sync"], env=nothing, check=True, capture_output=True)
     measure("start-up, with nothing to read", [*COMMAND, "sync"], nothing)

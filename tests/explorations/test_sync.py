@@ -201,8 +201,15 @@ def test_a_sync_that_dies_midway_is_carried_on(monkeypatch):
         log.turn(f"prompt{number}")
     path = log.write()
     monkeypatch.setattr(store, "_BATCH_ROWS", 4)
+    flush = store.Writer.flush
+
+    def dies_the_third_time(writer):
+        if EntryRow.objects.count() == 8:
+            raise KeyboardInterrupt
+        flush(writer)
+
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(store, "_beat_values", lambda beat: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(store.Writer, "flush", dies_the_third_time)
         sync()
     assert (EntryRow.objects.count(), ids(SourceSession.objects.matching())) == (8, [])
     assert search("prompt0") == []

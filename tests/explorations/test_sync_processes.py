@@ -10,8 +10,10 @@ from contextlib import closing
 
 import pytest
 
+from explorer.explorations import parsing
 from explorer.explorations.background import start_sync, sync_status
 from explorer.explorations.search import search
+from explorer.explorations.sync import sync
 from explorer.home import data_dir
 from tests.support.transcripts import ClaudeLog
 
@@ -43,6 +45,21 @@ def test_a_background_sync_reports_its_progress_and_its_end():
     assert (status.error, status.done, status.total, status.report["added"]) == ("", 1, 1, 1)
     assert len(search("walrus")) == 1
     assert start_sync(unless_within=60) == status
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("child_works", [True, False])
+def test_a_second_process_does_the_reading_unless_it_dies(child_works, monkeypatch):
+    for number in range(3):
+        ClaudeLog(f"session-{number}").turn("walrus").write()
+    monkeypatch.setattr(parsing, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(parsing.os, "cpu_count", lambda: 2)
+    if child_works:
+        monkeypatch.delattr(parsing, "_parse")
+    else:
+        monkeypatch.setattr(parsing, "__name__", "no_such_module")
+
+    assert sync().sessions["added"] == len(search("walrus")) == 3
 
 
 def test_killed_and_rival_syncs_leave_every_message_stored_once(monkeypatch):

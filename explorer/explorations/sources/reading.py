@@ -112,7 +112,7 @@ class Reading:
             value = orjson.loads(text)
         except orjson.JSONDecodeError:
             value = self._parse_leniently(text)
-        if _is_too_deep(value):
+        if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(value):
             raise _Refused(TOO_DEEP)
         return value
 

@@ -51,7 +51,9 @@ def _from_file(path: Path) -> Opened:
     skipped: Counter[str] = Counter()
     transcript = read_file(path, skipped)
     rows = rows_of(transcript, path)
-    return Opened(rows.session, rows.beats, lambda: transcript.entries, dict(skipped))
+    return Opened(
+        SourceSession(**rows.session), rows.beats, lambda: transcript.entries, dict(skipped)
+    )
 
 
 def _stored(name: str) -> Opened:

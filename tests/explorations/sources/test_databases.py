@@ -134,7 +134,8 @@ def test_opencode_tools_compactions_and_reverts():
 def test_opencode_2():
     write_database(
         opencode_db(),
-        "CREATE TABLE session_v2 (id, title); CREATE TABLE session_message (session_id, type, seq, data)",
+        "CREATE TABLE session_v2 (id, title);"
+        "CREATE TABLE session_message (session_id, type, seq, data)",
         session_v2=[("ses_a", "Two")],
         session_message=[
             ("ses_a", "assistant", 2, {"content": [{"type": "text", "text": "Hi."}]}),

@@ -1,0 +1,133 @@
+"""The reading half of a sync. It needs no Django, so a second process can do it meanwhile."""
+
+import os
+import pickle
+import queue
+import signal
+import stat
+import subprocess
+import sys
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from explorer.explorations.rows import Rows, rows_of
+from explorer.explorations.sources import SOURCES, TranscriptError, detect, read_sessions
+from explorer.explorations.sources.reading import Reading
+
+READERS_VERSION = "v1"
+"""Raise it when a reader learns something new, and every file is read again."""
+
+_WORTH_A_PROCESS = 20_000_000
+_SMALL_FILE = 4_000_000
+_READ_AHEAD = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    path: str
+    source: str = ""
+    """Empty to go by the file's content."""
+    revisions: dict[str, str] = field(default_factory=dict)
+    """Of the sessions stored from it, by key."""
+    size: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class FileEnd:
+    source: str
+    signature: str
+    error: str
+    skipped: dict[str, int]
+    unchanged: set[str]
+
+
+Parsed = Rows | FileEnd
+"""A job yields the rows of each of its sessions, and then one FileEnd."""
+
+
+def status_of(path: str | Path) -> os.stat_result | None:
+    """`None` unless it is an ordinary file: to open a pipe would hang the sync."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slower)
+    except OSError:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+def signature_of(path: str, source: str) -> str:
+    companions = SOURCES[source].companions(Path(path)) if source in SOURCES else ()
+    statuses = filter(None, map(status_of, (path, *companions)))
+    return " ".join([READERS_VERSION, *(f"{s.st_size}@{s.st_mtime_ns}" for s in statuses)])
+
+
+def child_environment() -> dict[str, str]:
+    """One in which a child imports this very package, wherever it is run from."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+
+
+def parse_all(jobs: Sequence[Job]) -> Generator[Parsed, None, None]:
+    """Every job's results, in order. A big file is read here, where it need not be copied."""
+    small = [job for job in jobs if job.size < _SMALL_FILE]
+    if sum(job.size for job in small) < _WORTH_A_PROCESS or os.cpu_count() == 1:
+        yield from (parsed for job in jobs for parsed in _parse(job))
+        return
+    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=child_environment()) as child:
+        assert child.stdin and child.stdout
+        try:
+            with suppress(OSError), child.stdin:
+                pickle.dump(small, child.stdin)
+            for job in jobs:
+                results = None
+                if job.size < _SMALL_FILE:
+                    with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
+                        results = pickle.load(child.stdout)
+                yield from results or _parse(job)
+        finally:
+            child.kill()
+
+
+def serve() -> None:
+    """The second process: jobs come on standard input, and each one's results go out."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ready: queue.Queue[bytes] = queue.Queue(_READ_AHEAD)
+
+    def send() -> None:
+        with suppress(OSError):
+            while data := ready.get():
+                sys.stdout.buffer.write(data)
+                sys.stdout.buffer.flush()
+        os._exit(0)  # all is sent, or the sync has gone
+
+    threading.Thread(target=send).start()
+    try:
+        for job in pickle.load(sys.stdin.buffer):
+            ready.put(pickle.dumps(list(_parse(job))))
+    finally:
+        ready.put(b"")
+
+
+def _parse(job: Job) -> Iterator[Parsed]:
+    """No fault in a file gets past here."""
+    path = Path(job.path)
+    reading, source, error = Reading(path, job.revisions), job.source, ""
+    # Taken before the read, so that a write during it shows as a change next time.
+    signature = signature_of(job.path, source)
+    try:
+        if not source:
+            source = detect(path).name
+            signature = signature_of(job.path, source)
+        for transcript in read_sessions(reading, SOURCES[source]):
+            if transcript.entries:
+                yield rows_of(transcript, path)
+    except OSError as fault:
+        error, signature = f"It cannot be read: {fault.strerror or fault}.", ""
+    except TranscriptError as fault:
+        error = str(fault)
+    except Exception as fault:
+        error = f"Reading it failed: {fault!a:.200}."
+    yield FileEnd(source, signature, error, dict(reading.skipped), reading.unchanged)
