@@ -52,14 +52,14 @@ def all_saved() -> tuple[list[Exploration], list[ManifestError]]:
 def known_folders() -> set[Path]:
     """The sessions' projects and the folders above them, and wherever one was saved before."""
     projects = SourceSession.objects.order_by().values_list("project", flat=True).distinct()
-    local = _on_this_machine(projects)
+    local = on_this_machine(projects)
     above = {parent for project in local for parent in project.parents}
     return {*local, *above, *map(Path, _remembered()), Path.cwd(), Path.home()}
 
 
 def folders_for(sessions: Iterable[SourceSession]) -> list[Path]:
     """Where an Exploration of these could be saved, the likeliest first."""
-    projects = _on_this_machine(session.project for session in sessions)
+    projects = on_this_machine(session.project for session in sessions)
     return list(dict.fromkeys(filter(os.path.isdir, [*projects, Path.cwd(), Path.home()])))
 
 
@@ -68,7 +68,7 @@ def _with_manifests() -> list[Path]:
     return sorted(mark.parent for mark in filter(os.path.isdir, marks))
 
 
-def _on_this_machine(projects: Iterable[str]) -> list[Path]:
+def on_this_machine(projects: Iterable[str]) -> list[Path]:
     """A transcript may name any path, and on Windows to look at a share is to log in to it."""
     paths = (Path(project) for project in projects if not set(project[:2]) <= set("/\\"))
     return [path for path in paths if path.is_absolute()]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self, cast
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from compaction.codec import Json, from_record, known
@@ -118,6 +119,10 @@ class SourceSession(models.Model):
 
     def __str__(self) -> str:
         return self.public_id
+
+    def get_absolute_url(self) -> str:
+        """By row, since an id comes from a file and may hold anything."""
+        return reverse("explorations:session", args=[self.pk])
 
     @property
     def is_archived(self) -> bool:

@@ -1,0 +1,1 @@
+"""The browser: the list, a session and its tabs, and Explorations."""

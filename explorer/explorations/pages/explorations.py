@@ -1,0 +1,151 @@
+"""Explorations in the page: the saved ones, the inferred ones, and one of any kind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from asgiref.sync import sync_to_async
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from explorer.explorations.exploration import Exploration, Member
+from explorer.explorations.grouping import infer_groups
+from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.explorations.membership import (
+    all_saved,
+    folders_for,
+    members_of,
+    save_in,
+    sessions_of,
+)
+from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.addresses import exploration_at, query_of, url_of
+from explorer.explorations.pages.filters import Filters
+from explorer.explorations.pages.listing import rows_for
+from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
+from explorer.runs.errors import Refusal
+from explorer.runs.pages.http import shows_refusals
+
+GROUPS_PER_PAGE = 20
+
+_CANDIDATES_SHOWN = 6
+
+
+@require_safe
+def saved(request: HttpRequest) -> HttpResponse:
+    found, broken = all_saved()
+    shown = {"saved": [(each, url_of(each)) for each in found], "broken": broken}
+    return render(request, "explorations/saved.html", shown)
+
+
+@require_safe
+def inferred(request: HttpRequest) -> HttpResponse:
+    filters = Filters.read(request.GET)
+    groups = infer_groups(filters.sessions().top_level().defer("tools"))
+    page = Paginator(groups, GROUPS_PER_PAGE).get_page(request.GET.get("page"))
+    shown = {"page": page, "groups": [(group, url_of(group.exploration)) for group in page]}
+    shown |= {"filters": filters, **filters.choices()}
+    return render(request, "explorations/inferred.html", shown)
+
+
+@require_safe
+@shows_refusals
+@sync_to_async
+def exploration(request: HttpRequest) -> HttpResponse:
+    chosen = exploration_at(request.GET)
+    members = members_of(chosen)
+    sessions = sorted({s for _, s in members if s}, key=lambda s: (s.started_at, s.pk))
+    named = {session.pk: member for member, session in members if session}
+    shown = {
+        "exploration": chosen,
+        "address": query_of(chosen),
+        "members": [(named[row.session.pk], row) for row in rows_for(sessions)],
+        "missing": [member for member, session in members if not session],
+        "tools": sorted({session.source for session in sessions}),
+        "beats": sum(session.beat_count for session in sessions),
+        "tokens": sum(session.context_tokens for session in sessions),
+    }
+    return render(request, "explorations/exploration.html", shown)
+
+
+@require_http_methods(["GET", "POST"])
+@shows_refusals
+@sync_to_async
+def save(request: HttpRequest) -> HttpResponse:
+    """Names an Exploration, or adds its members to one that has a name."""
+    chosen = exploration_at(request.GET)
+    folders = folders_for(sessions_of(chosen))
+    if request.method == "GET":
+        ids = {member.source_session_id for member in chosen.members}
+        others = [
+            (each, query_of(each), ids <= {member.source_session_id for member in each.members})
+            for each in all_saved()[0]
+        ]
+        shown = {"exploration": chosen, "folders": folders, "others": others}
+        return render(request, "explorations/save.html", shown | {"address": query_of(chosen)})
+    with _refusing():
+        if into := request.POST.get("into"):
+            store, name = _manifest_of(exploration_at(QueryDict(into)))
+            return HttpResponseClientRedirect(url_of(store.add(name, chosen.members)))
+        if (folder := Path(request.POST.get("folder", ""))) not in folders:
+            raise Refusal("Choose one of the folders on offer.")
+        kept = save_in(folder, chosen, request.POST.get("name", ""))
+        return HttpResponseClientRedirect(url_of(kept))
+
+
+@require_safe
+@shows_refusals
+@sync_to_async
+def candidates(request: HttpRequest) -> HttpResponse:
+    """The sessions that could be added, by words of their title or by id."""
+    ids = [member.source_session_id for member in exploration_at(request.GET).members]
+    typed = request.GET.get("find", "").replace("\0", " ").strip()[:500]
+    sessions = SourceSession.objects.matching().top_level().exclude(public_id__in=ids)
+    for word in typed.split()[:12]:
+        sessions = sessions.filter(title__icontains=word)
+    found = list(sessions.defer("files")[:_CANDIDATES_SHOWN]) if typed else []
+    if typed and not found:
+        try:
+            found = [resolve(typed)]
+        except UnknownSession:
+            found = []
+    shown = {"sessions": found, "typed": typed, "address": request.GET.urlencode()}
+    return render(request, "explorations/candidates.html", shown)
+
+
+@require_POST
+@shows_refusals
+@sync_to_async
+def change(request: HttpRequest) -> HttpResponse:
+    """Adds a member to a saved Exploration, removes one, or deletes the manifest."""
+    store, name = _manifest_of(exploration_at(request.GET))
+    with _refusing():
+        if "delete" in request.POST:
+            store.delete(name)
+            return HttpResponseClientRedirect(reverse("explorations:saved"))
+        if "remove" in request.POST:
+            store.remove(name, request.POST.get("remove", ""))
+        else:
+            store.add(name, [Member.of(resolve(request.POST.get("add", "")))])
+    return HttpResponseClientRefresh()
+
+
+def _manifest_of(exploration: Exploration) -> tuple[SavedExplorationStore, str]:
+    if not exploration.path or not exploration.project:
+        raise Refusal("This Exploration is not saved. Give it a name first.")
+    return SavedExplorationStore(exploration.project), exploration.path.name
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, UnknownExploration, UnknownSession) as error:
+        raise Refusal(str(error)) from error
+    except OSError as error:
+        reason = f"{error.filename or 'The manifest'} cannot be written: {error.strerror}."
+        raise Refusal(f"{reason} Make its folder writable, or choose another.") from error

@@ -1,0 +1,76 @@
+"""What the list's address says about which sessions to show."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from django.db.models import Max
+from django.http import QueryDict
+
+from explorer.explorations.models import RECENT_DAYS, SessionQuerySet, SourceSession
+from explorer.runs.pages.http import whole_number
+
+EVERYTHING = "all"
+WINDOWS = {"1": "24 hours", "7": "7 days", str(RECENT_DAYS): "30 days", EVERYTHING: "Everything"}
+"""In the order of their keys, 1 to 4."""
+
+_MOST_PROJECTS = 300
+_LONGEST_QUERY = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    query: str = ""
+    window: str = str(RECENT_DAYS)
+    project: str = ""
+    source: str = ""
+    session: int | None = None
+    """The one session to search in."""
+    anywhere: bool = False
+
+    @classmethod
+    def read(cls, params: QueryDict) -> Self:
+        window = params.get("days", "")
+        return cls(
+            query=params.get("q", "").replace("\0", " ").strip()[:_LONGEST_QUERY],
+            window=window if window in WINDOWS else str(RECENT_DAYS),
+            project=params.get("project", ""),
+            source=params.get("tool", ""),
+            session=whole_number(params.get("session")),
+            anywhere="anywhere" in params,
+        )
+
+    @property
+    def window_label(self) -> str:
+        return WINDOWS[self.window]
+
+    @property
+    def narrows(self) -> bool:
+        """Whether anything but time and the query leaves sessions out."""
+        return self != Filters(self.query, self.window, anywhere=self.anywhere)
+
+    def sessions(self, *, ever: bool = False) -> SessionQuerySet:
+        """Sub-agents included. A search is for something specific, so it ignores the window."""
+        days = None if ever or self.query or self.window == EVERYTHING else int(self.window)
+        chosen = SourceSession.objects.matching(days=days, project=self.project, source=self.source)
+        if self.query and self.session is not None:
+            chosen = chosen.filter(pk=self.session)
+        return chosen
+
+    def choices(self) -> dict[str, Any]:
+        """What `filters.html` offers."""
+        stored = SourceSession.objects.matching().order_by()
+        used = list(stored.values_list("project", "source").annotate(last=Max("updated_at")))
+        used.sort(key=lambda row: row[2], reverse=True)
+        projects = list(dict.fromkeys(filter(None, [self.project, *(row[0] for row in used)])))
+        return {
+            "windows": WINDOWS,
+            "projects": _labelled(projects[:_MOST_PROJECTS]),
+            "tools": sorted(filter(None, {self.source, *(row[1] for row in used)})),
+        }
+
+
+def _labelled(projects: list[str]) -> list[tuple[str, str]]:
+    """Each path with its last part, or with all of itself where that would be ambiguous."""
+    names = [SourceSession(project=project).project_name for project in projects]
+    labels = (n if n and names.count(n) == 1 else p for p, n in zip(projects, names, strict=True))
+    return sorted(zip(projects, labels, strict=True), key=lambda pair: pair[1].casefold())

@@ -1,0 +1,135 @@
+"""A page of a transcript as blocks: what was said stands open, and the work between is folded."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from compaction.messages import Message, ToolCall
+from compaction.transcript import full_text
+from explorer.explorations.models import EntryRow
+from explorer.explorations.query import Query
+
+_SPEECH_CHARS = 12_000
+_WORK_CHARS = 2500
+_HINT_CHARS = 160
+_BEFORE_HIT = 400
+_TELLING_KEYS = ("command", "cmd", "file_path", "filePath", "path", "pattern", "description")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """As much of a text as the page shows."""
+
+    position: int
+    text: str
+    skipped: int
+    """Characters left out before it, so that a hit deep in a long text is in view."""
+    remaining: int
+    pieces: list[tuple[str, bool]]
+    """The text cut into (piece, whether it is a match); empty if nothing matches."""
+    is_hit: bool
+
+
+@dataclass(slots=True)
+class Step:
+    """A tool call with its result, or some other text that nobody came to read."""
+
+    label: str
+    hint: str
+    passages: list[Passage]
+    is_call: bool = False
+    failed: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return any(passage.is_hit for passage in self.passages)
+
+
+@dataclass(slots=True)
+class Block:
+    kind: str
+    """`prompt`, `reply`, `compaction`, or `work`, which has steps in place of a passage."""
+    passage: Passage | None = None
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def is_open(self) -> bool:
+        return any(step.is_open for step in self.steps)
+
+    @property
+    def tally(self) -> list[tuple[str, int]]:
+        return Counter(step.label for step in self.steps).most_common()
+
+    @property
+    def failures(self) -> int:
+        return sum(step.failed for step in self.steps)
+
+
+def fold(rows: Iterable[EntryRow], query: Query, hit: int | None = None) -> dict[int, list[Block]]:
+    """The blocks of each Beat. The query's matches are marked in the message at `hit`."""
+    folder = _Folder(query, hit)
+    for row in rows:
+        folder.add(row)
+    return dict(folder.beats)
+
+
+class _Folder:
+    def __init__(self, query: Query, hit: int | None):
+        self.beats: dict[int, list[Block]] = defaultdict(list)
+        self._query, self._hit = query, hit
+        self._waiting: dict[str, Step] = {}
+
+    def add(self, row: EntryRow) -> None:
+        message = row.entry.message
+        if row.kind in ("prompt", "compaction"):
+            self._say(row, row.kind)
+        elif message.role == "assistant":
+            if message.reasoning:
+                self._step(row, "Reasoning", message.reasoning)
+            if message.text.strip():
+                self._say(row, "reply")
+            for call in message.tool_calls:
+                step = self._step(row, call.name, _arguments(call), _hint(call))
+                step.is_call, self._waiting[call.id] = True, step
+        elif message.role != "tool":
+            self._step(row, "System prompt" if message.role == "system" else "Injected", row.text)
+        elif called := self._waiting.pop(message.tool_call_id, None):
+            called.passages.append(self._passage(row, row.text, _WORK_CHARS))
+            called.failed = message.is_error
+        else:  # its call is on the page before
+            label = f"Result of {message.tool_name or 'a tool'}"
+            self._step(row, label, row.text).failed = message.is_error
+
+    def _say(self, row: EntryRow, kind: str) -> None:
+        self.beats[row.beat].append(Block(kind, self._passage(row, row.text, _SPEECH_CHARS)))
+
+    def _step(self, row: EntryRow, label: str, text: str, hint: str = "") -> Step:
+        blocks = self.beats[row.beat]
+        if not blocks or blocks[-1].kind != "work":
+            blocks.append(Block("work"))
+        line = " ".join((hint or text)[:_HINT_CHARS].split())
+        blocks[-1].steps.append(step := Step(label, line, [self._passage(row, text, _WORK_CHARS)]))
+        return step
+
+    def _passage(self, row: EntryRow, text: str, size: int) -> Passage:
+        is_hit = row.position == self._hit
+        matches = (pattern.search(text) for pattern in self._query.patterns) if is_hit else ()
+        first = next(filter(None, matches), None)
+        start = max(first.start() - _BEFORE_HIT, 0) if first and first.end() > size else 0
+        shown = text[start : start + size]
+        ranges = self._query.ranges(shown) if first else []
+        cuts = [0, *(edge for span in ranges for edge in span), len(shown)] if ranges else []
+        pieces = [(shown[a:b], index % 2 == 1) for index, (a, b) in enumerate(pairwise(cuts))]
+        return Passage(row.position, shown, start, len(text) - start - len(shown), pieces, is_hit)
+
+
+def _arguments(call: ToolCall) -> str:
+    """Without JSON's escapes, as search sees them."""
+    return full_text(Message("assistant", tool_calls=(call,))).partition("\n")[2] or "No arguments."
+
+
+def _hint(call: ToolCall) -> str:
+    arguments = call.input
+    values = [*map(arguments.get, _TELLING_KEYS), *arguments.values()]
+    return next((value for value in values if isinstance(value, str) and value), "")

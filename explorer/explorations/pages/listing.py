@@ -1,0 +1,131 @@
+"""The list of sessions, which a query turns into search results."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
+
+from explorer.explorations.background import start_sync
+from explorer.explorations.finding import Found, rounds
+from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.filters import Filters
+from explorer.explorations.pages.syncing import sync_context
+from explorer.explorations.query import Query
+from explorer.explorations.search import search
+from explorer.explorations.sources import SOURCES
+from explorer.runs.pages.http import whole_number
+
+SESSIONS_PER_PAGE = 40
+FRESH_SECONDS = 15
+
+_HITS_PER_PAGE = 50
+_HITS_PER_SESSION = 3
+_ROUNDS_PER_PAGE = 3
+_ENOUGH_FOUND = 8
+_TITLES_SHOWN = 5
+_SUBAGENTS_SHOWN = 20
+_MOST_SEEN = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """What `row.html` shows."""
+
+    session: SourceSession
+    subagents: Sequence[SourceSession] = ()
+    subagent_count: int = 0
+
+
+@require_safe
+@vary_on_headers("HX-Request")
+def index(request: HttpRequest) -> HttpResponse:
+    filters = Filters.read(request.GET)
+    results = _search(filters, request.GET) if filters.query else _list(filters, request.GET)
+    shown = {"filters": filters, **results}
+    if "HX-Request" not in request.headers:
+        start_sync(unless_within=FRESH_SECONDS)
+        shown |= filters.choices() | sync_context()
+        return render(request, "explorations/index.html", shown)
+    if request.headers.get("HX-Trigger") == "refresher":  # a sync may have met new projects
+        shown |= filters.choices()
+    is_more = request.headers.get("HX-Trigger") == "more"
+    return render(request, f"explorations/{'items' if is_more else 'results'}.html", shown)
+
+
+def rows_for(sessions: Sequence[SourceSession]) -> list[Row]:
+    children: dict[int | None, list[SourceSession]] = defaultdict(list)
+    subagents = SourceSession.objects.matching().filter(parent__in=sessions)
+    for subagent in subagents.defer("files", "tools").order_by("started_at", "pk"):
+        children[subagent.parent_id].append(subagent)
+    return [Row(s, children[s.pk][:_SUBAGENTS_SHOWN], len(children[s.pk])) for s in sessions]
+
+
+def _list(filters: Filters, params: QueryDict) -> dict[str, Any]:
+    chosen = filters.sessions().top_level()
+    start = whole_number(params.get("from")) or 0
+    end, total = start + SESSIONS_PER_PAGE, chosen.count()
+    return {
+        "rows": rows_for(list(chosen.defer("files")[start:end])),
+        "total": total,
+        "older": filters.sessions(ever=True).top_level().count() - total,
+        "more": _address(params, {"from": end}) if end < total else "",
+        "readable": [source.label for source in SOURCES.values() if source.find is not tuple],
+    }
+
+
+def _search(filters: Filters, params: QueryDict) -> dict[str, Any]:
+    before = whole_number(params.get("before"))
+    if filters.session is not None:
+        return _search_one(filters, params, before)
+    seen = [pk for pk in map(whole_number, params.get("seen", "").split("-")) if pk]
+    found: list[Found] = []
+    cursor = None
+    searches = rounds(
+        filters.query, filters.sessions(), before=before, seen=seen, anywhere=filters.anywhere
+    )
+    for each in islice(searches, _ROUNDS_PER_PAGE):
+        found, cursor = found + each.found, each.cursor
+        if len(found) >= _ENOUGH_FOUND:
+            break
+    seen = [*seen, *(each.session.pk for each in found)][-_MOST_SEEN:]
+    onward = {"before": cursor, "seen": "-".join(map(str, seen))}
+    return {
+        "rows": [] if before else rows_for(_titled(filters, found)),
+        "found": found,
+        "hits_shown": _HITS_PER_SESSION,
+        "more": _address(params, onward) if cursor else "",
+    }
+
+
+def _search_one(filters: Filters, params: QueryDict, before: int | None) -> dict[str, Any]:
+    within, limit = filters.sessions(), _HITS_PER_PAGE
+    hits = search(
+        filters.query, within=within, limit=limit, before=before, anywhere=filters.anywhere
+    )
+    return {
+        "only": SourceSession.objects.filter(pk=filters.session or 0).first(),
+        "found": [Found(hits[0].session, hits)] if hits else [],
+        "hits_shown": limit,
+        "more": _address(params, {"before": hits[-1].cursor}) if len(hits) == limit else "",
+    }
+
+
+def _titled(filters: Filters, found: list[Found]) -> list[SourceSession]:
+    """A tool may give a session a title that none of its messages holds."""
+    sessions = filters.sessions().exclude(pk__in=[each.session.pk for each in found])
+    for term in Query.parse(filters.query).terms[:12]:
+        sessions = sessions.filter(title__icontains=term)
+    return list(sessions.defer("files")[:_TITLES_SHOWN])
+
+
+def _address(params: QueryDict, changes: dict[str, Any]) -> str:
+    changed = params.copy()
+    for key, value in changes.items():
+        changed[key] = str(value)
+    return f"?{changed.urlencode()}"

@@ -1,0 +1,60 @@
+"""Getting sessions in: the background sync's progress, what it skipped, and uploads."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+
+from explorer.explorations.background import start_sync, sync_status
+from explorer.explorations.models import SessionFolder, SourceSession
+from explorer.explorations.sources import TranscriptError
+from explorer.explorations.sync import SyncReport, problems
+from explorer.explorations.uploads import add_upload
+
+CHANGED = "sessions-changed"
+"""The event on which a list loads itself again."""
+
+_PROBLEMS_SHOWN = 200
+
+
+def sync_context() -> dict[str, Any]:
+    status = sync_status()
+    return {"sync": status, "skipped": None if status.running else SyncReport(problems=problems())}
+
+
+@require_http_methods(["GET", "POST"])
+def status(request: HttpRequest) -> HttpResponse:
+    """The page polls this only while a sync runs."""
+    if request.method == "POST":
+        start_sync()
+    shown = sync_context()
+    response = render(request, "explorations/sync.html", shown)
+    return response if shown["sync"].running else trigger_client_event(response, CHANGED)
+
+
+@require_safe
+def skipped(request: HttpRequest) -> HttpResponse:
+    found = problems()
+    shown = {
+        "problems": found[:_PROBLEMS_SHOWN],
+        "unlisted": len(found[_PROBLEMS_SHOWN:]),
+        "folders": SessionFolder.objects.all(),
+    }
+    return render(request, "explorations/skipped.html", shown)
+
+
+@require_POST
+def upload(request: HttpRequest) -> HttpResponse:
+    sessions: list[SourceSession] = []
+    refused: list[tuple[str, str]] = []
+    for file in request.FILES.getlist("files"):
+        try:
+            sessions += add_upload(file.name or "", file.chunks())
+        except TranscriptError as error:
+            refused.append((file.name or "", str(error)))
+    if len(sessions) == 1 and not refused:
+        return HttpResponseClientRedirect(sessions[0].get_absolute_url())
+    shown = {"sessions": sessions, "refused": refused}
+    return trigger_client_event(render(request, "explorations/uploaded.html", shown), CHANGED)

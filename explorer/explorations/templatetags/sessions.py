@@ -1,0 +1,26 @@
+"""How sessions and their parts are named in pages."""
+
+from datetime import datetime
+
+from django import template
+from django.utils.html import format_html
+
+from explorer.explorations.sources import SOURCES
+from explorer.runs.charts import compact_number
+
+register = template.Library()
+register.filter("compact", compact_number)
+
+
+@register.filter
+def tool_label(source: str) -> str:
+    return SOURCES[source].label if source in SOURCES else source
+
+
+@register.filter
+def clock(moment: datetime | None) -> str:
+    """In UTC, until the page's script puts it in the reader's own zone."""
+    if not moment:
+        return ""
+    text = f"{moment:%Y-%m-%d %H:%M} UTC"
+    return format_html('<time datetime="{}" data-local>{}</time>', moment.isoformat(), text)
