@@ -5,7 +5,7 @@ import heapq
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -13,6 +13,8 @@ from compaction.model import Model
 
 T = TypeVar("T")
 Rank = tuple[int, int]
+
+_LAST: Rank = (9, 0)
 
 
 class Gate:
@@ -82,14 +84,27 @@ _gates: WeakKeyDictionary[asyncio.AbstractEventLoop, defaultdict[str, Gate]] = W
 
 def gate_for(model: Model) -> Gate:
     """The gate that every fan-out on this model's server shares."""
-    return _gates.setdefault(asyncio.get_running_loop(), defaultdict(Gate))[model.traits.server]
+    return _gate(model.traits.server)
 
 
 @contextmanager
 def answering(model: Model) -> Iterator[None]:
-    """Clears a one-request server of probes, other runs' too, while an answer needs it."""
-    if model.traits.single_cache:
-        with gate_for(model).reserved():
-            yield
-    else:
+    """Clears a server of idle work, and a one-request server of all probes, for an answer."""
+    probes_held = gate_for(model).reserved() if model.traits.single_cache else nullcontext()
+    with _idle_gate(model).reserved(), probes_held:
         yield
+
+
+async def when_idle(model: Model, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Work that nobody is waiting for. On a slot server it follows probes and yields to answers."""
+    if model.traits.admission != "serial" and not model.traits.single_cache:
+        return await start()
+    return await _idle_gate(model).run(_LAST, lambda: gate_for(model).run(_LAST, start))
+
+
+def _idle_gate(model: Model) -> Gate:
+    return _gate(f"{model.traits.server} idle")
+
+
+def _gate(name: str) -> Gate:
+    return _gates.setdefault(asyncio.get_running_loop(), defaultdict(Gate))[name]
