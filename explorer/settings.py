@@ -23,6 +23,7 @@ INSTALLED_APPS = [
     "explorer.providers",
     "explorer.runs",
     "explorer.explorations",
+    "explorer.explorations.digests",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -60,6 +60,10 @@ class Output:
     def text(self, text: str | Text = "", style: str = "") -> None:
         self._console.print(plain(text, style) if isinstance(text, str) else text, soft_wrap=True)
 
+    def stream(self, piece: str) -> None:
+        """Text that more will follow on the same line."""
+        self._console.print(plain(piece), end="", soft_wrap=True)
+
     def note(self, text: str) -> None:
         self._errors.print(plain(text, "dim"), soft_wrap=True)
 

@@ -3,6 +3,8 @@
 from argparse import ArgumentParser
 
 from compaction.codec import Json, known, to_json
+from explorer.explorations.digests.models import digest_of
+from explorer.explorations.digests.terminal.searching import print_digest
 from explorer.explorations.models import SourceSession
 from explorer.explorations.terminal.opening import Opened, add_session_argument, open_session
 from explorer.explorations.terminal.output import Output, local_time, number, one_line
@@ -26,6 +28,8 @@ def _run(call: Invocation) -> None:
         call.out.json(_to_json(opened, subagents, entries))
         return
     _describe(call.out, session, subagents)
+    if digest := digest_of(session):
+        print_digest(call.out, digest)
     for entry in entries or ():
         _print_entry(call.out, entry)
 
@@ -35,6 +39,7 @@ def _to_json(opened: Opened, subagents: list[SourceSession], entries: list[Entry
         tools=opened.session.tools,
         files=opened.session.files,
         subagents=[subagent.to_json() for subagent in subagents] or None,
+        digest=digest.to_json() if (digest := digest_of(opened.session)) else None,
         skipped=opened.skipped or None,
         messages=entries and [to_json(e.message) | {"kind": e.kind} for e in entries],
     )

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from explorer.explorations.digests.terminal.commands import ANALYZE, DIGEST, INDEX, SEARCH
 from explorer.explorations.terminal.beats import BEATS
 from explorer.explorations.terminal.grep import GREP
 from explorer.explorations.terminal.listing import LIST
@@ -17,6 +18,10 @@ SUBCOMMANDS = (
     SHOW,
     BEATS,
     GREP,
+    INDEX,
+    SEARCH,
+    ANALYZE,
+    DIGEST,
 )
 
 

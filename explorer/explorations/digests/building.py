@@ -1,0 +1,148 @@
+"""Digesting many sessions. Each is stored as it ends, so a build that is killed resumes."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError
+from django.db.models import Exists, OuterRef, QuerySet
+
+from compaction import Model, ModelError, Usage
+from compaction.codec import Json, known
+from compaction.model import Event, Notice, Waiting
+from explorer.explorations.digests.estimates import Estimate, estimate
+from explorer.explorations.digests.models import STATES, Digest
+from explorer.explorations.digests.pipeline import Recipe, digest_session
+from explorer.explorations.digests.readers import BackgroundModel, OverBudget, Purse
+from explorer.explorations.digests.stages import UnusableReply
+from explorer.explorations.digests.threads import in_thread
+from explorer.explorations.models import BeatRow, SourceSession
+
+logger = logging.getLogger(__name__)
+
+_WORKERS = 4
+_FAILS_EVERY_SESSION = ("config", "unreachable", "missing-model", "auth", "credit")
+
+
+@dataclass
+class Item:
+    """One session of a build, and how it stands."""
+
+    session: SourceSession
+    estimate: Estimate
+    stage: str = ""
+    written: int = 0
+    """The characters that the model has written in this stage."""
+    waiting: Waiting | None = None
+    digest: Digest | None = None
+    error: str = ""
+
+
+@dataclass
+class Build:
+    model: Model
+    recipe: Recipe
+    items: list[Item]
+    skipped: int = 0
+    purse: Purse = field(default_factory=Purse)
+    usages: list[Usage] = field(default_factory=list)
+    stopped: str = ""
+    """Why it ended before every session had been tried."""
+
+    @classmethod
+    async def plan(
+        cls, sessions: QuerySet[SourceSession], model: Model, recipe: Recipe, *,
+        force: bool = False, limit: int | None = None,
+    ) -> "Build":  # fmt: skip
+        """The sessions that are new or have changed, the newest first. Nothing is sent yet."""
+        return await in_thread(cls._plan, sessions, model, recipe, force, limit)
+
+    @classmethod
+    def _plan(
+        cls, sessions: QuerySet[SourceSession], model: Model, recipe: Recipe,
+        force: bool, limit: int | None,
+    ) -> "Build":  # fmt: skip
+        due = sessions.filter(Exists(BeatRow.objects.filter(session=OuterRef("pk"))))
+        if not force:
+            missing = STATES["none"] | STATES["stale"]
+            due = due.filter(missing | STATES["indexed"] if recipe.complete else missing)
+        rates = model.rates()
+        chosen = due.defer("files", "tools").order_by("-updated_at", "-pk")[:limit]
+        items = [Item(session, estimate(session, recipe, rates)) for session in chosen]
+        return cls(model, recipe, items, skipped=sessions.count() - due.count())
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate.total(item.estimate for item in self.items)
+
+    @property
+    def digested(self) -> Sequence[Item]:
+        return [item for item in self.items if item.digest]
+
+    @property
+    def failed(self) -> Sequence[Item]:
+        return [item for item in self.items if item.error]
+
+    @property
+    def remaining(self) -> int:
+        return len(self.items) - len(self.digested) - len(self.failed)
+
+    async def run(self, on_change: Callable[[Item], None] = lambda item: None) -> None:
+        queue = deque(self.items)
+
+        async def work() -> None:
+            while queue and not self.stopped:
+                await self._digest(queue.popleft(), on_change)
+
+        # Under a limit, each call must be paid for before the next is weighed.
+        alone = self.model.traits.admission == "serial" or self.purse.limit is not None
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(1 if alone else _WORKERS):
+                workers.create_task(work())
+
+    async def _digest(self, item: Item, on_change: Callable[[Item], None]) -> None:
+        def on_stage(stage: str) -> None:
+            item.stage, item.written, item.waiting = stage, 0, None
+            on_change(item)
+
+        def on_event(event: Event) -> None:
+            if isinstance(event, Waiting):
+                item.waiting = event
+                on_change(item)
+            elif not isinstance(event, Notice):
+                item.written, item.waiting = item.written + len(getattr(event, "text", "")), None
+
+        model = BackgroundModel(self.model, self.purse, on_event)
+        try:
+            self.purse.check(item.estimate.cost)
+            item.digest = await digest_session(item.session.pk, model, self.recipe, on_stage)
+        except OverBudget as reason:
+            self.stopped = str(reason)
+        except (ModelError, UnusableReply) as error:
+            item.error = str(error)
+            if isinstance(error, ModelError) and error.kind in _FAILS_EVERY_SESSION:
+                self.stopped = item.error
+        except (SourceSession.DoesNotExist, IntegrityError):
+            item.error = "The session was deleted meanwhile."
+        except Exception as error:
+            logger.exception("Digesting %s failed", item.session)
+            item.error = f"Unexpected {type(error).__name__}: {error}"
+        finally:
+            self.usages += model.usages
+        on_change(item)
+
+    def to_json(self) -> Json:
+        return known(
+            digested=len(self.digested),
+            skipped=self.skipped,
+            failed=len(self.failed),
+            remaining=self.remaining,
+            stopped=self.stopped or None,
+            failures=[{"id": i.session.public_id, "error": i.error} for i in self.failed],
+            model=str(self.model.ref),
+            calls=len(self.usages),
+            usage=Usage.total(self.usages).to_json(),
+            estimate=self.estimate.to_json(),
+        )

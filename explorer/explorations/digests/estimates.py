@@ -1,0 +1,61 @@
+"""What digesting will take, worked out from stored sizes before anything is sent."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Case, Q, Sum, When
+from django.db.models.functions import Least, Length
+
+from compaction import Rates, get_strategy
+from compaction.codec import Json, known
+from explorer.explorations.digests.pipeline import Recipe
+from explorer.explorations.digests.readers import price
+from explorer.explorations.digests.story import TOOL_TOKENS
+from explorer.explorations.models import SourceSession
+from explorer.runs.templatetags.figures import dollars
+
+_INSTRUCTIONS = 180
+_REPLY = 220
+_SUMMARY = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    prompt: int
+    output: int
+    cost: float | None
+
+    @classmethod
+    def total(cls, estimates: Iterable["Estimate"]) -> "Estimate":
+        parts = list(estimates)
+        costs = [part.cost for part in parts if part.cost is not None]
+        return cls(
+            sum(part.prompt for part in parts),
+            sum(part.output for part in parts),
+            sum(costs) if len(costs) == len(parts) else None,
+        )
+
+    def __str__(self) -> str:
+        cost = f"about {dollars(self.cost)}" if self.cost else dollars(self.cost)
+        return f"about {self.prompt:,} tokens in and {self.output:,} out, {cost}"
+
+    def to_json(self) -> Json:
+        return known(promptTokens=self.prompt, completionTokens=self.output, costUsd=self.cost)
+
+
+def estimate(session: SourceSession, recipe: Recipe, rates: Rates | None) -> Estimate:
+    """It counts no repair and no cache."""
+    size = _story_size(session)
+    calls = 1 if not recipe.complete else 3 if session.beat_count > 1 else 2
+    prompt, output = calls * (min(size, recipe.budget) + _INSTRUCTIONS), calls * _REPLY
+    if size > recipe.budget and get_strategy(recipe.strategy).uses_model:
+        prompt, output = prompt + size, output + _SUMMARY
+    return Estimate(prompt, output, price(rates, prompt, output))
+
+
+def _story_size(session: SourceSession) -> int:
+    spoken, most = Q(kind="prompt") | Q(role="assistant"), TOOL_TOKENS * 4
+    text = Case(When(spoken, Length("text")), default=Least(Length("text"), most))
+    rows = session.entry_rows.exclude(kind="compaction").exclude(role="system")
+    characters = rows.aggregate(all=Sum(text + Least(Length("extra"), most) + 12))["all"]
+    return int(characters or 0) // 4

@@ -1,0 +1,121 @@
+"""The one store of Digests, which `digest build` and `index` both write."""
+
+from typing import Any, Literal, get_args
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from compaction.codec import Json, known
+from explorer.explorations.digests.words import words
+from explorer.explorations.models import SourceSession
+
+SolutionType = Literal["bug-fix", "feature", "refactor", "exploration", "question", "other"]
+Success = Literal["yes", "partial", "no", "unclear"]
+SOLUTION_TYPES: tuple[SolutionType, ...] = get_args(SolutionType)
+OUTCOMES = {"yes": "succeeded", "partial": "partly done", "no": "failed", "unclear": "unclear"}
+
+_CURRENT = Q(digest__fingerprint=F("fingerprint"))
+STATES = {
+    "digested": _CURRENT & Q(digest__complete=True),
+    "indexed": _CURRENT & Q(digest__complete=False),
+    "stale": Q(digest__isnull=False) & ~_CURRENT,
+    "none": Q(digest__isnull=True),
+}
+"""Filters of Source Sessions. Every session passes exactly one."""
+
+
+class Digest(models.Model):
+    session = models.OneToOneField(
+        SourceSession, models.CASCADE, primary_key=True, related_name="digest"
+    )
+    fingerprint = models.TextField(help_text="The session's, when it was read.")
+    complete = models.BooleanField(default=False, help_text="False after the analysis alone.")
+    solution_type = models.TextField(default="other")
+    success = models.TextField(default="unclear")
+
+    # Ranking scans these in every row, and SQLite reads a row from its start.
+    tag_words = models.TextField(editable=False)
+    topic_words = models.TextField(editable=False)
+    tool_words = models.TextField(editable=False)
+    summary_words = models.TextField(editable=False)
+    prompt_words = models.TextField(editable=False)
+
+    summary = models.TextField()
+    topics = models.JSONField(default=list)
+    tags = models.JSONField(default=list)
+    key_learnings = models.JSONField(default=list)
+    languages = models.JSONField(default=list)
+    tools = models.JSONField(default=list)
+    model = models.TextField(help_text="Who wrote it, as provider/model.")
+    usage = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    coverage = models.TextField(blank=True, help_text="What the model read; empty for everything.")
+    notes = models.JSONField(default=list)
+    metrics = models.JSONField(default=dict)
+    first_prompt = models.TextField(blank=True)
+    phases = models.JSONField(default=list, help_text="{name, summary, firstBeat, lastBeat}")
+    facts = models.JSONField(default=list, help_text="{text, beat, supported}")
+    files = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"Digest of {self.session}"
+
+    def save(self, **options: Any) -> None:
+        self.tag_words = searchable(*self.tags)
+        self.topic_words = searchable(*self.topics)
+        self.tool_words = searchable(*self.tools)
+        self.summary_words = searchable(self.summary, *self.key_learnings)
+        self.prompt_words = searchable(self.first_prompt)
+        super().save(**options)
+
+    @property
+    def is_stale(self) -> bool:
+        return self.fingerprint != self.session.fingerprint
+
+    @property
+    def outcome(self) -> str:
+        return OUTCOMES[self.success]
+
+    @property
+    def caveats(self) -> list[str]:
+        """All that a reader should know before trusting it."""
+        stale = "Stale: the session has changed since this digest was written."
+        return [text for text in (stale * self.is_stale, self.coverage, *self.notes) if text]
+
+    def to_json(self) -> Json:
+        return known(
+            topics=self.topics,
+            tags=self.tags,
+            summary=self.summary,
+            keyLearnings=self.key_learnings,
+            solutionType=self.solution_type,
+            languages=self.languages,
+            toolsUsed=self.tools,
+            success=self.success,
+            relatedFiles=self.files,
+            phases=self.phases,
+            facts=self.facts,
+            metrics=self.metrics,
+            complete=self.complete,
+            stale=self.is_stale,
+            coverage=self.coverage or None,
+            notes=self.notes or None,
+            model=self.model,
+            usage=self.usage,
+            createdAt=self.created_at.isoformat(),
+        )
+
+
+def searchable(*items: str) -> str:
+    """`| react hooks | css |`: a bar bounds each item and a space each word."""
+    return "|" + "".join(f" {' '.join(words(item))} |" for item in items)
+
+
+def digest_of(session: SourceSession) -> Digest | None:
+    """A session that was read from a file has the Digest of its stored twin."""
+    if session.pk:
+        return getattr(session, "digest", None)
+    return Digest.objects.filter(
+        session__public_id=session.public_id, session__fingerprint=session.fingerprint
+    ).first()

@@ -1,0 +1,163 @@
+"""Ranked search over Digests. SQLite finds what each term matches, and the weights add it up."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from compaction.codec import Json, known
+from explorer.explorations.digests.models import Digest, searchable
+from explorer.explorations.digests.words import COMMON, words
+from explorer.explorations.models import SourceSession
+from explorer.explorations.query import Query
+
+__all__ = ["Ranked", "Reason", "rank"]
+
+WEIGHTS = {
+    "exact tag": 10,
+    "partial tag": 7,
+    "topic": 5,
+    "summary or learnings": 3,
+    "tool": 2,
+    "first prompt": 1,
+}
+RECENCY_BONUS, RECENCY_DAYS = 5, 30
+SUCCESS_BONUS = 2
+
+_MOST_TERMS = 12
+_SHORTEST_PART = 3
+# One bit for each weight, in their order. A tag is exact or partial, never both.
+_MATCHES = """
+    CASE WHEN instr(d.tag_words, %s) OR instr(d.tag_words, %s) THEN 1
+         WHEN instr(d.tag_words, %s) THEN 2 ELSE 0 END
+    + 4 * (instr(d.topic_words, %s) > 0) + 8 * (instr(d.summary_words, %s) > 0)
+    + 16 * (instr(d.tool_words, %s) > 0) + 32 * (instr(d.prompt_words, %s) > 0)
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    kind: str
+    points: float
+    term: str = ""
+
+    def __str__(self) -> str:
+        return f"+{self.points:g} {self.kind}" + (f" “{self.term}”" if self.term else "")
+
+    def to_json(self) -> Json:
+        return known(kind=self.kind, term=self.term or None, points=self.points)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    digest: Digest
+    reasons: tuple[Reason, ...]
+
+    @property
+    def score(self) -> float:
+        return round(sum(reason.points for reason in self.reasons), 2)
+
+    def to_json(self) -> Json:
+        return self.digest.session.to_json() | {
+            "score": self.score,
+            "reasons": [reason.to_json() for reason in self.reasons],
+            "digest": self.digest.to_json(),
+        }
+
+
+def rank(
+    query: str,
+    *,
+    tags: Sequence[str] = (),
+    solution_type: str = "",
+    within: QuerySet[SourceSession] | None = None,
+    limit: int = 20,
+    now: datetime | None = None,
+) -> list[Ranked]:
+    """The best Digests that match any term and have all the tags. Filters alone match too."""
+    terms = _terms(query)
+    if not terms and (query.strip() or not (tags or solution_type)):
+        return []
+    if within is not None and within.query.is_empty():
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(*_statement(terms, tags, solution_type, within, now or timezone.now()))
+        rows = [row for row in cursor.fetchall() if not terms or any(row[3:])]
+    best = heapq.nlargest(limit, rows, key=_standing)
+    digests = Digest.objects.select_related("session").defer("session__reply_tokens")
+    found = digests.in_bulk([row[0] for row in best])
+    return [Ranked(found[row[0]], _reasons(terms, row)) for row in best if row[0] in found]
+
+
+def _terms(query: str) -> dict[str, str]:
+    """As they are searched for, and as they were typed. "the" counts only on its own."""
+    terms = {" ".join(found): term for term in Query.parse(query).terms if (found := words(term))}
+    telling = [term for term in terms if term not in COMMON] or list(terms)
+    return {term: terms[term] for term in telling[:_MOST_TERMS]}
+
+
+def _statement(
+    terms: dict[str, str],
+    tags: Sequence[str],
+    solution_type: str,
+    within: QuerySet[SourceSession] | None,
+    now: datetime,
+) -> tuple[str, list[Any]]:
+    columns = ["d.session_id", "julianday(%s) - julianday(s.updated_at)", "d.success = 'yes'"]
+    parameters: list[Any] = [now.isoformat()]
+    for term in terms:
+        # "go" is in "django" and starts "good", so a short term must be a whole word.
+        start, part = (f" {term}", term) if len(term) >= _SHORTEST_PART else (f" {term} ",) * 2
+        columns.append(_MATCHES)
+        parameters += [searchable(term), searchable(" ".join(terms)), part]
+        parameters += [start, start, part, start]
+    conditions = ["s.entry_count > 0", *["instr(d.tag_words, %s)"] * len(tags)]
+    parameters += [searchable(tag) for tag in tags]
+    if solution_type:
+        conditions.append("d.solution_type = %s")
+        parameters.append(solution_type)
+    if within is not None:
+        chosen, values = within.order_by().values("pk").query.sql_with_params()
+        conditions.append(f"d.session_id IN ({chosen})")
+        parameters += values
+    tables = "digests_digest d JOIN explorations_sourcesession s ON s.id = d.session_id"
+    return f"SELECT {', '.join(columns)} FROM {tables} WHERE {' AND '.join(conditions)}", parameters
+
+
+@cache
+def _kinds(bits: int) -> tuple[str, ...]:
+    return tuple(kind for position, kind in enumerate(WEIGHTS) if bits >> position & 1)
+
+
+@cache
+def _points(bits: int) -> int:
+    return sum(WEIGHTS[kind] for kind in _kinds(bits))
+
+
+def _recency(days: float) -> float:
+    return RECENCY_BONUS * (1 - max(days, 0) / RECENCY_DAYS) if days < RECENCY_DAYS else 0
+
+
+def _standing(row: tuple[Any, ...]) -> tuple[float, float]:
+    """The score; the newer wins a tie."""
+    return sum(map(_points, row[3:])) + _recency(row[1]) + SUCCESS_BONUS * row[2], -row[1]
+
+
+def _reasons(terms: dict[str, str], row: tuple[Any, ...]) -> tuple[Reason, ...]:
+    _, days, succeeded, *matches = row
+    reasons = [
+        Reason(kind, WEIGHTS[kind], typed)
+        for typed, bits in zip(terms.values(), matches, strict=True)
+        for kind in _kinds(bits)
+    ]
+    bonuses = (
+        Reason("recency", round(_recency(days), 2)),
+        Reason("success", SUCCESS_BONUS * succeeded),
+    )
+    return (*reasons, *(bonus for bonus in bonuses if bonus.points))

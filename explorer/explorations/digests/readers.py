@@ -1,0 +1,117 @@
+"""The model that reads sessions: which one, how much it is given, and what it has spent."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass
+
+from compaction import Model, ModelError, ModelRef, Rates, Request, Sizer, Usage, complete
+from compaction.codec import Json
+from compaction.model import Event, Traits
+from compaction.usage import unreported
+from explorer import providers
+from explorer.runs.setups import default_setup
+from fanout.admission import when_idle
+
+_EMBEDDED_BUDGET = 1200
+"""The embedded engine may read only fifty tokens a second."""
+_ASSUMED_WINDOW = 8192
+_KEPT_FREE = 1300
+"""For the instructions, a reply and its repair."""
+_SMALLEST_BUDGET = 200
+_ESTIMATE_MARGIN = 1.5
+"""Code and logs take more tokens than the estimate says."""
+
+
+class OverBudget(Exception):
+    """The next call could take the spending past the user's limit."""
+
+
+async def open_reader(name: str | None = None) -> Model:
+    """The named model, or the one that a new run would start with."""
+    return providers.open_model(name or (await default_setup()).answer_model, thinking=False)
+
+
+def is_embedded(model: Model) -> bool:
+    return model.ref.provider == "local"
+
+
+async def room_for(model: Model, usual: int, chosen: int | None = None) -> int:
+    """How many tokens of sessions one request may hold."""
+    wanted = chosen or (min(usual, _EMBEDDED_BUDGET) if is_embedded(model) else usual)
+    window = await model.window()
+    if window is None and chosen:
+        return chosen
+    fitting = int(((window or _ASSUMED_WINDOW) - _KEPT_FREE) / _ESTIMATE_MARGIN)
+    return max(min(wanted, fitting), _SMALLEST_BUDGET)
+
+
+def privacy_notice(model: Model) -> str:
+    if model.traits.on_this_machine:
+        return ""
+    return (
+        f"Text from your sessions will leave this machine, for {model.ref}. What looks like a key "
+        "is masked first; other secrets are not."
+    )
+
+
+def price(rates: Rates | None, prompt: float, output: float) -> float | None:
+    """With no discount for a cache."""
+    return None if rates is None else prompt * rates.input + output * rates.output
+
+
+@dataclass
+class Purse:
+    limit: float | None = None
+    spent: float = 0
+    """A call whose cost is not reported counts as the most that it could have cost."""
+
+    def check(self, cost: float | None) -> None:
+        if self.limit is not None and self.spent + (cost or 0) > self.limit:
+            raise OverBudget(f"Stopped so as not to spend more than ${self.limit:g}.")
+
+
+class BackgroundModel:
+    """A Model whose calls give way to answers, stay within a Purse and are all accounted for."""
+
+    def __init__(self, model: Model, purse: Purse, on_event: Callable[[Event], None]) -> None:
+        self.usages: list[Usage] = []
+        self._model = model
+        self._purse = purse
+        self._on_event = on_event
+
+    @property
+    def ref(self) -> ModelRef:
+        return self._model.ref
+
+    @property
+    def traits(self) -> Traits:
+        return self._model.traits
+
+    def body(self, request: Request) -> Json:
+        return self._model.body(request)
+
+    async def window(self) -> int | None:
+        return await self._model.window()
+
+    def rates(self) -> Rates | None:
+        return self._model.rates()
+
+    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        prompt = Sizer(_ESTIMATE_MARGIN).total(request.messages)
+        most = price(self.rates(), prompt, request.max_tokens or 0)
+        self._purse.check(most)
+        try:
+            reply = await when_idle(self, lambda: complete(self._model, request, self._on_event))
+        except ModelError as error:
+            if error.usage:
+                self._record(error.usage, most)
+            raise
+        except asyncio.CancelledError:
+            self._record(unreported(self.rates()), most)
+            raise
+        self._record(reply.usage, most)
+        yield reply
+
+    def _record(self, usage: Usage, most: float | None) -> None:
+        self.usages.append(usage)
+        self._purse.spent += (most or 0) if usage.cost_usd is None else usage.cost_usd

@@ -1,0 +1,1 @@
+"""The subcommands of `sessions` that write and read Digests."""

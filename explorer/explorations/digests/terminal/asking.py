@@ -1,0 +1,89 @@
+"""`sessions digest ask`"""
+
+import sys
+from argparse import ArgumentParser
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from dataclasses import replace
+
+from rich.text import Text
+
+from compaction import ModelError
+from explorer.explorations.digests.asking import Answer, ask
+from explorer.explorations.digests.readers import open_reader, privacy_notice
+from explorer.explorations.digests.scopes import find_scope
+from explorer.explorations.digests.terminal.running import add_model, model_loop
+from explorer.explorations.terminal.output import one_line, plain
+from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered
+from explorer.runs.errors import Refusal
+from explorer.runs.templatetags.figures import dollars, number
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("question", nargs="*", metavar="QUESTION", help="without one, it asks you for questions")
+    add(
+        "--exploration",
+        default="",
+        metavar="NAME|ID",
+        help="only this saved Exploration, or this session",
+    )
+    add_filters(parser)
+    add_model(parser)
+
+
+def run(call: Invocation) -> None:
+    options = call.options
+    with model_loop() as loop:
+        scope = find_scope(options.exploration)
+        scope = replace(scope, sessions=scope.sessions & filtered(options))
+        model = loop.run(open_reader(options.model))
+        if notice := privacy_notice(model):
+            call.out.note(notice)
+        for question in [" ".join(options.question)] if options.question else _typed(call):
+            try:
+                loop.run(_stream(call, ask(question, model, scope)))
+            except (ModelError, Refusal) as error:
+                if options.question:
+                    raise
+                call.out.note(str(error))
+
+
+def _typed(call: Invocation) -> Iterator[str]:
+    while True:
+        call.out.note("Your question (an empty line ends):")
+        question = sys.stdin.readline().strip()
+        if question.lower() in ("", "q", "quit", "exit"):
+            return
+        yield question
+
+
+async def _stream(call: Invocation, growing: AsyncGenerator[Answer, None]) -> None:
+    shown, waiting = 0, ""
+    async with aclosing(growing):
+        async for answer in growing:
+            if answer.waiting and answer.waiting.text != waiting:
+                call.out.note(waiting := answer.waiting.text)
+            if not call.options.json:
+                call.out.stream(answer.text[shown:])
+                shown = len(answer.text)
+    if call.options.json:
+        call.out.json(answer.to_json())
+    else:
+        _print_sources(call, answer)
+
+
+def _print_sources(call: Invocation, answer: Answer) -> None:
+    out, cited = call.out, answer.cited
+    out.text("\n")
+    for warning in answer.warnings:
+        out.text(warning, "yellow")
+    for position, source in answer.sources.items():
+        title = f"[{position}] {one_line(source.session.title, 80)}, {source.place}"
+        link = plain(f"  {source.session.public_id}", "dim")
+        out.text(Text.assemble(plain(title, "cyan" if position in cited else "dim"), link))
+    for note in answer.evidence.notes:
+        out.text(note, "dim")
+    if usage := answer.usage:
+        tokens = f"{number(usage.prompt)} tokens in and {number(usage.output)} out"
+        out.note(f"{answer.model}: {tokens}, {dollars(usage.cost_usd)}.")

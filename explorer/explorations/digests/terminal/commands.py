@@ -1,0 +1,59 @@
+"""`sessions index`, `search`, `analyze` and `digest …`."""
+
+from argparse import SUPPRESS, ArgumentParser
+from functools import partial
+
+from explorer.explorations.digests.terminal import asking, building, reports, searching
+from explorer.explorations.terminal.subcommand import Invocation, Subcommand, add_filters
+from explorer.explorations.terminal.sync import add_sessions_dir
+
+INDEX = Subcommand(
+    "index",
+    "write each new or changed session's topics, tags and summary, in one model call",
+    partial(building.run, complete=False),
+    building.add_arguments,
+)
+SEARCH = Subcommand("search", "rank the digests by a query", searching.run, searching.add_arguments)
+ANALYZE = Subcommand(
+    "analyze", "count topics, tools or patterns", reports.analyze, reports.add_analyze_arguments
+)
+
+_ACTIONS = (
+    Subcommand(
+        "build",
+        "digest new and changed sessions, the newest first",
+        partial(building.run, complete=True),
+        building.add_build_arguments,
+    ),
+    Subcommand("overview", "everything at a glance", reports.overview, reports.add_arguments),
+    Subcommand("stats", "what is digested, and its cost", reports.stats, add_filters),
+    Subcommand("topics", "the commonest topics and tags", reports.topics, reports.add_arguments),
+    Subcommand(
+        "patterns", "how work ends, and what recurs", reports.patterns, reports.add_arguments
+    ),
+    SEARCH,
+    Subcommand(
+        "knowledge", "facts and learnings by project", reports.knowledge, reports.add_arguments
+    ),
+    Subcommand("ask", "answer a question from your sessions", asking.run, asking.add_arguments),
+)
+
+
+def _add_actions(parser: ArgumentParser) -> None:
+    choices = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
+    for action in _ACTIONS:
+        own = choices.add_parser(action.name, help=action.help, description=action.help)
+        action.add_arguments(own)
+        add_sessions_dir(own)
+        own.add_argument("--json", action="store_true", help="print JSON only")
+        own.set_defaults(action=action)
+        for option in own._actions:  # or their defaults would undo what was typed before the action
+            if option.dest in ("json", "sessions_dir"):
+                option.default = SUPPRESS
+
+
+def _run_action(call: Invocation) -> None:
+    call.options.action.run(call)
+
+
+DIGEST = Subcommand("digest", "build, search and question digests", _run_action, _add_actions)
