@@ -11,6 +11,7 @@ from compaction.model import ModelError
 from explorer import limits
 from explorer.runs import directory, store, turns
 from explorer.runs.answer import Answer
+from explorer.runs.choosing import automatic
 from explorer.runs.contexts import Context
 from explorer.runs.database import in_database
 from explorer.runs.errors import Busy, Overloaded, Refusal, TooLarge
@@ -49,24 +50,34 @@ def check_question(text: str) -> str:
     return encoded.decode().replace("\r\n", "\n")
 
 
-async def ask(run_id: str, text: str, *, notices: Sequence[str] = ()) -> Asked:
-    """Commit the question and start its turn, which goes on whatever becomes of the caller."""
+async def ask(
+    run_id: str,
+    text: str,
+    *,
+    notices: Sequence[str] = (),
+    begin: Callable[[str, str, Sequence[str]], tuple[Turn, Context]] = turns.begin,
+    answering: Callable[..., Answer] = Answer,
+) -> Asked:
+    """Commit the question and start its turn, which goes on whatever becomes of the caller.
+
+    `begin` and `answering` let an answer that was only tried become a turn.
+    """
     question = check_question(text)
     _refuse_while_answering(run_id)
-    _refuse_when_full()
+    refuse_when_full()
     earlier = jobs_of(run_id)
     accepted: asyncio.Future[Asked] = asyncio.get_running_loop().create_future()
 
     async def body(job: Job) -> None:
         try:
             await stop_all(earlier)
-            turn, context = await in_database(turns.begin, run_id, question, notices)
+            turn, context = await in_database(begin, run_id, question, notices)
         except Exception as error:
             accepted.set_exception(error)
             return
         job.turn = turn.index
         accepted.set_result(Asked(turn.index, job.log, job.log.end))
-        await _take_turn(job, turn, context)
+        await _take_turn(job, turn, context, answering)
 
     Job(run_id, answering=True).start(body)
     return await asyncio.shield(accepted)
@@ -74,7 +85,7 @@ async def ask(run_id: str, text: str, *, notices: Sequence[str] = ()) -> Asked:
 
 async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) -> Job:
     """Run probes on an answered turn: these, else those it skipped, else the run's set."""
-    _refuse_when_full()
+    refuse_when_full()
 
     async def body(job: Job) -> None:
         job.turn = index
@@ -127,11 +138,13 @@ async def delete(run_id: str) -> None:
     log_of(run_id).publish("changed")
 
 
-async def _take_turn(job: Job, turn: Turn, context: Context) -> None:
+async def _take_turn(
+    job: Job, turn: Turn, context: Context, answering: Callable[..., Answer]
+) -> None:
     run = turn.run
     job.publish("answer-start", turnIndex=turn.index)
     messages = (*context.messages, user(turn.question))
-    answer = Answer(messages, use_tools=run.use_tools, publish=job.publish)
+    answer = answering(messages, use_tools=run.use_tools, publish=job.publish)
 
     async def stream() -> int | None:
         model = open_model(run, run.answer_ref)
@@ -155,6 +168,8 @@ async def _take_turn(job: Job, turn: Turn, context: Context) -> None:
     job.answering = False
     job.publish("answer", text=turn.answer)
     await fan_out(job, fanout, ends_turn=True)
+    if fanout.turn.run.compact_at:
+        await automatic.compact_if_due(job, turn.index)
     await in_database(directory.record_turn, run.id, turn.index)
     job.publish("turn-complete")
 
@@ -176,6 +191,6 @@ def _refuse_while_answering(run_id: str) -> None:
         raise Busy("This run is still answering. Wait for it, or stop it.")
 
 
-def _refuse_when_full() -> None:
+def refuse_when_full() -> None:
     if len(jobs_of()) >= limits.TURNS_IN_FLIGHT:
         raise Overloaded(f"{limits.TURNS_IN_FLIGHT} turns are under way. Wait for one to end.")

@@ -5,4 +5,5 @@ urlpatterns = [
     path("api/", include("explorer.runs.api.urls")),
     path("", include("explorer.runs.report.views")),
     path("", include("explorer.runs.pages.urls")),
+    path("", include("explorer.runs.choosing.pages.urls")),
 ]

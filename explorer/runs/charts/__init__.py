@@ -6,5 +6,17 @@ Places are percentages of the plot, so a chart fits any width while its text kee
 from explorer.runs.charts.bars import Bar, BarChart, Segment
 from explorer.runs.charts.drawing import Tone, compact_number
 from explorer.runs.charts.lines import LineChart, Mark, Series
+from explorer.runs.charts.points import Point, PointChart
 
-__all__ = ["Bar", "BarChart", "LineChart", "Mark", "Segment", "Series", "Tone", "compact_number"]
+__all__ = [
+    "Bar",
+    "BarChart",
+    "LineChart",
+    "Mark",
+    "Point",
+    "PointChart",
+    "Segment",
+    "Series",
+    "Tone",
+    "compact_number",
+]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from compaction import Usage
 from compaction.codec import Json
 
 FULL = "full"
@@ -47,10 +48,14 @@ class Attempt(_Record):
     steps: list[dict[str, Any]] = []
     error: str = ""
     notices: list[str] = []
-    usages: list[dict[str, float | int]] = []
+    usages: list[dict[str, int | float]] = []
     with_tools: bool = False
     latency_ms: Count = 0
     first_token_ms: Count | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.total(map(Usage.from_json, self.usages))
 
     @property
     def answered(self) -> bool:

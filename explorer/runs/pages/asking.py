@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from explorer.runs import engine, forks, probe_sets, store
+from explorer.runs.choosing import automatic
 from explorer.runs.database import in_database
 from explorer.runs.errors import Refusal
 from explorer.runs.models import Run
@@ -97,6 +98,11 @@ async def _read_header(form: QueryDict, base: Setup) -> tuple[Setup, list[str]]:
         thinking="thinking" in form,
         schedule=next((name for name in SCHEDULES if name == form.get("schedule")), base.schedule),
     )
+    if "compact_at" in form:
+        share, strategy_id = automatic.read_setting(
+            form.get("compact_at", ""), form.get("compact_with", "")
+        )
+        setup = replace(setup, compact_at=share, compact_with=strategy_id)
     if (name := form.get("probe_set")) and name != base.probe_set:
         setup = replace(setup, probe_set=name, probes=await in_database(probe_sets.named, name))
     return setup, [notice for notice in (answer_notice, fanout_notice) if notice]

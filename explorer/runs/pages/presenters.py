@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from compaction import strategies
 from compaction.messages import Message, ToolCall
 from explorer import providers
 from explorer.runs import probe_sets, spans
+from explorer.runs.choosing import automatic
+from explorer.runs.choosing.asides import COMPARING
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.setups import Setup
 
@@ -68,10 +71,12 @@ class TurnView:
 
     @property
     def steps(self) -> Iterator[Step]:
-        messages = self.turn.messages
-        for index, message in enumerate(messages):
-            if message.role == "assistant":
-                yield from _steps_of(message, messages[index + 1 :])
+        return steps_of(self.turn.messages)
+
+    @property
+    def overheads(self) -> list[dict[str, Any]]:
+        """Less a comparison's, which its own page sums."""
+        return [cost for cost in self.turn.overheads if cost["purpose"] not in COMPARING]
 
     @property
     def warm_saving(self) -> Saving | None:
@@ -151,8 +156,16 @@ def header(setup: Setup) -> dict[str, Any]:
     return {
         "setup": setup,
         "probe_sets": probe_sets.names(),
+        "strategies": strategies(),
+        "compact_shares": automatic.SHARES,
         "on_starter": setup.answer_model == providers.STARTER,
     }
+
+
+def steps_of(messages: Sequence[Message]) -> Iterator[Step]:
+    for index, message in enumerate(messages):
+        if message.role == "assistant":
+            yield from _steps_of(message, messages[index + 1 :])
 
 
 def _steps_of(message: Message, following: Sequence[Message]) -> Iterator[Step]:

@@ -1,0 +1,102 @@
+"""The loss view: a baseline's context, message by message, with the lost literals marked."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import get_args
+
+from compaction import Fate, Literal, Message, full_text, lost_literals, mark_lost, share_kept
+from compaction.literals import literals_of
+from compaction.sizes import estimate_message
+from compaction.wording import parts
+from explorer.runs.charts.drawing import share
+from explorer.runs.choosing.baselines import Baseline
+
+_PIECE_TOKENS = 1500
+_PAGE_TOKENS = 6000
+_LEAST_ROW_TOKENS = 120
+"""What a short or folded message counts for, which holds a page to 50 rows."""
+_STRIP_CELLS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A message, or one piece of a long one."""
+
+    number: int
+    position: int
+    message: Message
+    fate: Fate
+    text: str
+    piece: int = 0
+
+
+class Loss:
+    def __init__(self, baseline: Baseline, *, only_lost: bool = False) -> None:
+        self._context, self._fates = baseline.context, baseline.fates
+        self._only_lost = only_lost
+        self._pinned = set(baseline.card.turn.run.pinned_facts)
+        self.lost = lost_literals(self._context.messages, baseline.messages)
+        self.literals_kept = share_kept(self._context.messages, baseline.messages)
+
+    @property
+    def counts(self) -> list[tuple[Fate, int]]:
+        counted = Counter(self._fates)
+        return [(fate, counted[fate]) for fate in get_args(Fate) if counted[fate]]
+
+    @property
+    def strip(self) -> Iterator[tuple[Fate, str, str]]:
+        """The context from first to last by size: each stretch's fate, start and width."""
+        sizes = list(map(estimate_message, self._context.messages))
+        start, total = 0, sum(sizes)
+        stretches = []
+        for fate, group in groupby(zip(self._fates, sizes, strict=True), lambda pair: pair[0]):
+            size = sum(size for _, size in group)
+            stretches.append((fate, start, size))
+            start += size
+        for fate, start, size in stretches:
+            if len(stretches) <= _STRIP_CELLS or size >= total / (10 * _STRIP_CELLS):
+                yield fate, share(start, total), share(size, total)
+
+    @cached_property
+    def pages(self) -> list[list[Row]]:
+        """By size, not by count: one tool result can be as long as a book."""
+        pages: list[list[Row]] = [[]]
+        filled = 0
+        for row in self._rows():
+            if filled >= _PAGE_TOKENS:
+                pages.append([])
+                filled = 0
+            pages[-1].append(row)
+            filled += max(len(row.text) // 4, _LEAST_ROW_TOKENS)
+        return pages
+
+    def marked(self, row: Row) -> list[tuple[str, str]]:
+        """The row's text in pieces, each with its state: lost, pinned, or none."""
+        if row.fate == "kept":
+            return [(row.text, "")]
+        return [
+            (piece.text, "pinned" if piece.text in self._pinned else "lost")
+            if isinstance(piece, Literal)
+            else (piece, "")
+            for piece in mark_lost(row.text, self._marks)
+        ]
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        return self._pinned | self.lost.keys()
+
+    def _rows(self) -> Iterator[Row]:
+        context = self._context
+        every = zip(context.positions, context.messages, self._fates, strict=True)
+        for number, (position, message, fate) in enumerate(every, 1):
+            if self._only_lost and (fate == "kept" or self._marks.isdisjoint(literals_of(message))):
+                continue
+            text = full_text(message)
+            if fate == "kept":
+                yield Row(number, position, message, fate, text[:240])
+                continue
+            for piece, part in enumerate(parts(text, _PIECE_TOKENS) or [""]):
+                yield Row(number, position, message, fate, part, piece)
