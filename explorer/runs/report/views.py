@@ -29,6 +29,9 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
 
     fanned_out = [turn for turn in reversed(report.turns) if turn.fanout]
     page = Paginator(fanned_out, TIMELINES_A_PAGE).get_page(request.GET.get("page"))
+    if (wanted := request.GET.get("turn", "")).isdecimal():
+        newer = sum(turn.index >= int(wanted[:9]) for turn in fanned_out)
+        page = page.paginator.get_page(newer // TIMELINES_A_PAGE + 1)
     return render(
         request,
         "report/page.html",

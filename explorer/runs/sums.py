@@ -1,0 +1,41 @@
+"""A total with an unknown part is unknown, and only its floor is told."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Self
+
+from explorer.runs.templatetags.figures import UNKNOWN, dollars, duration, number
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    floor: float
+    """Of the parts that are known."""
+    unknown_parts: int
+
+    @classmethod
+    def of(cls, parts: Iterable[float | None]) -> Self:
+        values = list(parts)
+        return cls(sum(value for value in values if value), values.count(None))
+
+    @property
+    def exact(self) -> float | None:
+        return None if self.unknown_parts else self.floor
+
+    def _show(self, as_text: Callable[[float], str] = number) -> str:
+        text = as_text(self.floor)
+        if not self.unknown_parts:
+            return text
+        return f"≥ {text}" if self.floor and not text.startswith("<") else UNKNOWN
+
+    @property
+    def as_tokens(self) -> str:
+        return self._show()
+
+    @property
+    def as_dollars(self) -> str:
+        return self._show(dollars)
+
+    @property
+    def as_duration(self) -> str:
+        return self._show(duration)
