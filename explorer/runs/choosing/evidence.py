@@ -19,7 +19,7 @@ def evidence_of(turn: Turn, context: Context, result: ProbeResult) -> Json:
     before = result.tokens_before or turn.tokens_after
     paid = payback(before, result.result_tokens, shared, _rates(turn.run))
     lost = defaultdict(list)
-    for position, fate in zip(context.positions, result.fates, strict=True):
+    for position, fate in zip(context.positions, result.fates, strict=False):
         if fate != "kept":
             lost[fate].append(position)
     return {
