@@ -39,7 +39,10 @@ class ApiRun:
         assert response.status_code == 200, response.text
         self.created = response.json()
         self.id = self.created["id"]
-        self.path = f"/api/runs/{self.id}"
+
+    @property
+    def path(self):
+        return f"/api/runs/{self.id}"
 
     @property
     def url(self):
