@@ -56,7 +56,7 @@ class Answer:
 
 
 class FakeProvider:
-    def __init__(self, script=None, *, models=("scripted",), window=32768, record=True):
+    def __init__(self, script=None, *, models=("scripted",), window=32768, record=True, cache=8):
         self.script = script or (lambda body: DEFAULT_TEXT)
         self.models = list(models)
         self.window = window
@@ -72,7 +72,7 @@ class FakeProvider:
         self.most_active = 0
         self._record = record
         self._queued = deque()
-        self._prompts = deque(maxlen=8)
+        self._prompts = deque(maxlen=cache)
         self._lock = threading.Lock()
         self._sockets = set()
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -240,6 +240,10 @@ class _Handler(BaseHTTPRequestHandler):
         return _framed(ending) + b"0\r\n\r\n"
 
     def _play(self, chunks, delay, render):
+        if not delay and all(isinstance(chunk, str | bytes) for chunk in chunks):
+            # Still one HTTP chunk each, but one write: this thread shares the client's interpreter.
+            self.wfile.write(b"".join(_framed(render(chunk)) for chunk in chunks))
+            return
         for chunk in chunks:
             if isinstance(chunk, str | bytes):
                 if delay:

@@ -1,0 +1,64 @@
+"""The real server on an instant provider, each in a process of its own."""
+
+import multiprocessing
+import re
+import tempfile
+from contextlib import contextmanager
+
+import psutil
+
+from tests.support.fake_provider import Answer, FakeProvider, last_text
+from tests.support.isolation import isolate_providers
+from tests.support.server import Server
+
+_PARAGRAPH = [f"{word} " for word in ("Some **plain** words with `code` in them. " * 7).split()]
+_BLOCKS = [
+    *(*_PARAGRAPH, "\n\n"),
+    *("- one ", "item\n") * 10,
+    *("\n```python\n", *("total ", "= ", "add", "(1, ", "2)\n") * 12, "```\n\n"),
+]
+
+
+def streaming(count, per_second=0):
+    """A question that the provider answers with so many deltas of mixed markdown."""
+    return f"Stream {count} deltas at {per_second} a second."
+
+
+def deltas(count):
+    return (_BLOCKS * (count // len(_BLOCKS) + 1))[: count - 1] + [" THE-END"]
+
+
+def _script(body):
+    if asked := re.fullmatch(r"Stream (\d+) deltas at (\d+) a second\.", last_text(body)):
+        count, rate = map(int, asked.groups())
+        return Answer(deltas(count), delay=1 / rate if rate else 0)
+    return Answer(["A short note."])
+
+
+def _serve(pipe):
+    # Looking for a cached prefix would be the provider's time, not the app's.
+    with FakeProvider(_script, record=False, window=10_000_000, cache=0) as provider:
+        pipe.send(provider.env)
+        pipe.recv()
+
+
+@contextmanager
+def instant_app():
+    isolate_providers()
+    ours, theirs = multiprocessing.Pipe()
+    provider = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+    provider.start()
+    try:
+        with tempfile.TemporaryDirectory() as home, Server(home, ours.recv()) as server:
+            yield server
+            assert "Traceback" not in server.output, server.output
+    finally:
+        provider.terminate()
+
+
+def cpu_seconds(server):
+    return sum(psutil.Process(server.process.pid).cpu_times()[:2])
+
+
+def resident_mb(server):
+    return psutil.Process(server.process.pid).memory_info().rss / 1e6
