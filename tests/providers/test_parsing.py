@@ -1,4 +1,4 @@
-"""Streams read the same wherever the network cuts them, and nonsense never crashes a reader."""
+"""Streams read the same wherever the network cuts them, and a malformed one fails clearly."""
 
 import json
 from itertools import pairwise

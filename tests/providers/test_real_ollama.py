@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.model, pytest.mark.slow]
 
 WINDOW = 1024
 QUESTION = (
-    system("You are a careful assistant who answers questions about geography. " * 20),
+    system("You are a careful assistant who answers questions about geography. " * 6),
     user("Name a river in Spain."),
     assistant("The Ebro is a river in Spain. " * 5),
     user("What is the capital of France?"),

@@ -73,7 +73,7 @@ async def _install(prefix):
 
 
 @contextmanager
-def ollama_server(weights=None):
+def ollama_server(weights=None, *, threads=None):
     """Yield the variables that make `OLLAMA_MODEL` answer from a real Ollama."""
     program = install_ollama()
     with socket.socket() as probe:
@@ -83,7 +83,8 @@ def ollama_server(weights=None):
         env = {name: value for name, value in os.environ.items() if not name.startswith("OLLAMA")}
         env |= {"HOME": home, "USERPROFILE": home, "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
         log, modelfile = Path(home, "log"), Path(home, "Modelfile")
-        modelfile.write_text(f'FROM "{weights or small_weights()}"\n')
+        limit = f"PARAMETER num_thread {threads}\n" if threads else ""
+        modelfile.write_text(f'FROM "{weights or small_weights()}"\n{limit}PARAMETER seed 1\n')
         with log.open("wb") as output:
             server = subprocess.Popen([program, "serve"], env=env, stdout=output, stderr=output)
         try:
@@ -122,7 +123,8 @@ def small_model(_engines, monkeypatch):
 
 @pytest.fixture(scope="module")
 def _ollama_env():
-    with ollama_server() as env:
+    # Its threads spin while they wait for each other, which on a busy machine takes minutes.
+    with ollama_server(threads=1) as env:
         yield env
 
 

@@ -66,7 +66,7 @@ def convert(source: Source, tensors: Path, out: Path, on_step: Callable[[int, in
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
-    writer.close()  # type: ignore[no-untyped-call]
+    writer.close()
 
 
 def _describe_model(writer: gguf.GGUFWriter, source: Source) -> None:
