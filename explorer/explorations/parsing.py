@@ -1,5 +1,6 @@
 """The reading half of a sync. It needs no Django, so a second process can do it meanwhile."""
 
+import gc
 import os
 import pickle
 import queue
@@ -59,7 +60,7 @@ def status_of(path: str | Path) -> os.stat_result | None:
 
 def signature_of(path: str, source: str) -> str:
     companions = SOURCES[source].companions(Path(path)) if source in SOURCES else ()
-    statuses = filter(None, map(status_of, (path, *companions)))
+    statuses = filter(None, [status_of(path), *map(status_of, companions)])
     return " ".join([READERS_VERSION, *(f"{s.st_size}@{s.st_mtime_ns}" for s in statuses)])
 
 
@@ -94,6 +95,7 @@ def parse_all(jobs: Sequence[Job]) -> Generator[Parsed, None, None]:
 def serve() -> None:
     """The second process: jobs come on standard input, and each one's results go out."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.set_threshold(100_000)  # parsed JSON is many objects and no cycles
     ready: queue.Queue[bytes] = queue.Queue(_READ_AHEAD)
 
     def send() -> None:

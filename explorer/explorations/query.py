@@ -14,6 +14,7 @@ _UNSPACED = re.compile(
 )
 _TERM = re.compile(r'(?<!\S)"([^"]+)"(?!\S)|(\S+)')
 _WORD = re.compile(r"[^\W_]+")
+_ASCII = bytes(range(128))
 _SHORTEST_PREFIX = 3
 _MOST_WORDS = 64
 
@@ -24,7 +25,8 @@ def spaced_out(text: str) -> str:
     A phrase of such tokens finds any run of characters. Doing the same for all text, as a trigram
     index does, would make a sync several times slower.
     """
-    if text.isascii() or not _UNSPACED.search(text):
+    # Most text is nearly all ASCII, and dropping that is far quicker than searching it.
+    if text.isascii() or not _UNSPACED.search(text.encode().translate(None, _ASCII).decode()):
         return ""
     words = (word for word in text.split() if not word.isascii() and _UNSPACED.search(word))
     return " ".join(_UNSPACED.split(" ".join(words)))

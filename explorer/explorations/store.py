@@ -4,8 +4,11 @@ A session's own row is written after its entries, and its file's signature after
 that is killed leaves at most some leading entries, which the next one carries on from.
 """
 
+import math
+import time
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from datetime import datetime
 from itertools import count
@@ -31,6 +34,32 @@ _INDEX = """
     INSERT INTO explorations_search (rowid, body)
     SELECT id, text || ' ' || extra || ' ' || grams FROM explorations_entryrow WHERE id > %s
 """
+
+
+class _Turns:
+    """Transactions that leave room for others. SQLite keeps no queue: a waiting writer looks again
+    every tenth of a second, and would miss the gaps between one batch and the next.
+    """
+
+    _GAP_SECONDS = 0.11
+    _STRETCH_SECONDS = 0.3
+
+    def __init__(self) -> None:
+        self._stretch_began = self._last_ended = -math.inf
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        now = time.monotonic()
+        rest = self._last_ended + self._GAP_SECONDS - now
+        if rest <= 0 or now - self._stretch_began > self._STRETCH_SECONDS:
+            time.sleep(max(rest, 0))
+            self._stretch_began = time.monotonic()
+        with transaction.atomic():
+            yield
+        self._last_ended = time.monotonic()
+
+
+_turns = _Turns()
 
 
 class Writer:
@@ -86,7 +115,7 @@ class Writer:
             for pk, own in self._beats.items()
             for beat in own
         ]
-        with transaction.atomic(), connection.cursor() as cursor:
+        with _turns.take(), connection.cursor() as cursor:
             _upsert(cursor, SourceFile, list(self._files.values()))
             _upsert(cursor, SourceSession, list(self._sessions.values()))
             BeatRow.objects.filter(session__in=self._beats).delete()
@@ -159,7 +188,8 @@ def _keep_same_entries(stored: SourceSession, entries: list[EntryValues]) -> int
 
 def _delete_entries(session: SourceSession, start: int, end: int) -> None:
     for position in reversed(range(start, end, _BATCH_ROWS // 4)):
-        EntryRow.objects.filter(session=session, position__gte=position).delete()
+        with _turns.take():
+            EntryRow.objects.filter(session=session, position__gte=position).delete()
 
 
 def _last_id(model: type[Model]) -> int:

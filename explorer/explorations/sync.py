@@ -93,6 +93,7 @@ def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> Sync
     """
     with _one_at_a_time():
         report = SyncReport()
+        _release_deleted_files(report)
         _read(_changed_files(also, report), report, progress)
         report.problems = [*problems(), *report.problems]
         return report
@@ -166,23 +167,21 @@ def _discover(also: Iterable[Path]) -> dict[str, str]:
 
 
 def _changed_files(also: Iterable[Path], report: SyncReport) -> list[Job]:
-    """Lets go of the files that have gone, and lists those that are new or have changed."""
+    """The files that are new or have changed, oldest first, as a search expects them."""
     known_files = SourceFile.objects.values_list("path", "source", "signature")
     read_before = {path: (source, signature) for path, source, signature in known_files}
     changed = []
     for path, source in (dict.fromkeys(read_before, "") | _discover(also)).items():
         known_source, signature = read_before.get(path, ("", ""))
         if (status := status_of(path)) is None:
-            if path in read_before:
-                _release(SourceFile.objects.filter(path=path), report)
-        elif (printable := path.encode(errors="replace").decode()) != path:
+            continue
+        if (printable := path.encode(errors="replace").decode()) != path:
             report.problems.append(Problem(printable, "Its name is not valid text. Rename it."))
         else:
             report.files += 1
             if not signature or signature != signature_of(path, source or known_source):
                 revisions = _revisions(path) if signature.startswith(f"{READERS_VERSION} ") else {}
                 changed.append((status.st_mtime_ns, Job(path, source, revisions, status.st_size)))
-    # Oldest first, so that the index holds the newest text last, where a search starts.
     return [job for _, job in sorted(changed, key=lambda pair: pair[0])]
 
 
@@ -238,9 +237,13 @@ def _store_file(
     return stored
 
 
-def _release(files: QuerySet[SourceFile], report: SyncReport) -> None:
-    _let_go(SourceSession.objects.filter(file__in=files), report)
-    files.delete()
+def _release_deleted_files(report: SyncReport) -> None:
+    for pk, path in list(SourceFile.objects.values_list("pk", "path")):
+        if status_of(path) is None:
+            _let_go(SourceSession.objects.filter(file=pk), report)
+            SourceFile.objects.filter(pk=pk).delete()
+    if report.sessions["archived"]:  # a file passed over as a duplicate may now be the only copy
+        SourceFile.objects.filter(sessions=None, error="").update(signature="")
 
 
 def _let_go(sessions: QuerySet[SourceSession], report: SyncReport) -> None:

@@ -9,10 +9,13 @@ import itertools
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -50,6 +53,28 @@ def measure(label, command, env):
     megabytes = usage.ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
     print(f"  {label:34}{wall:7.2f} s  {cpu:6.2f} s CPU  {megabytes:4.0f} MB", flush=True)
     return wall
+
+
+@contextmanager
+def rival_writer(path):
+    """Takes the write lock twenty times a second, as streaming answers would."""
+    done, waits = threading.Event(), []
+
+    def write():
+        with closing(sqlite3.connect(path, timeout=20)) as database:
+            while not done.wait(0.05):
+                start = time.perf_counter()
+                database.executescript("BEGIN IMMEDIATE; COMMIT")
+                waits.append(time.perf_counter() - start)
+
+    thread = threading.Thread(target=write)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+    print(f"  {'  longest wait of another writer':34}{max(waits):7.2f} s", flush=True)
 
 
 def time_call(label, call):
@@ -115,7 +140,8 @@ def benchmark(samples, count, agentsview, home):
         theirs = measure("agentsview, cold sync", ["unshare", "-n", agentsview, "sync"], its)
         print(f"  {'our share of its time':34}{ours / theirs:7.0%}")
     in_child(f"write_long_session(Path({str(projects)!r}))", env)
-    measure("a session of 50,000 messages", [*COMMAND, "sync"], env)
+    with rival_writer(home / "data" / "explorer.sqlite3"):
+        measure("a session of 50,000 messages", [*COMMAND, "sync"], env)
     in_child("time_queries()", env)
 
 

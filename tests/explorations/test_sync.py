@@ -127,6 +127,19 @@ def test_a_copy_is_one_session_and_a_namesake_is_another(tmp_path):
     ]
 
 
+def test_a_duplicate_takes_over_when_the_original_goes(tmp_path):
+    log = ClaudeLog().turn("one")
+    original = log.write()
+    sync()
+    copy = log.write(add_folder(tmp_path) / original.name)
+    assert sync().sessions["duplicate"] == 1
+
+    original.unlink()
+    sync()
+
+    assert (resolve(SESSION).path, prune()) == (str(copy), 0)
+
+
 def test_a_fork_is_linked_and_what_it_copied_counts_once():
     original = ClaudeLog("first", at=datetime.now(UTC) - timedelta(hours=1)).turn("a").turn("b")
     fork = ClaudeLog("second")

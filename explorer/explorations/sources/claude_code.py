@@ -141,6 +141,7 @@ class _File:
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
         for line in reading.records():
+            reading.note_unknown(line, "user", "assistant")
             if line.get("type") in ("user", "assistant") and not _has_content(line):
                 reading.skipped[MISSHAPEN] += 1
                 line["type"] = None  # it still links its children to its parent

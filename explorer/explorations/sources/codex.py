@@ -153,6 +153,9 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     inherited: set[str] = set()
     for line in reading.records():
         kind, payload = _unwrapped(line)
+        reading.note_unknown(line, *_WRAPPERS)
+        if kind == "response_item":
+            reading.note_unknown({"type": dig(payload, "type"), "payload": payload}, "message")
         rollout.now = moment(line.get("timestamp")) or rollout.now
         if payload is None:
             reading.skipped[MISSHAPEN] += 1

@@ -31,7 +31,8 @@ def _find() -> Iterator[Path]:
 
 
 def _read(reading: Reading) -> Iterator[Transcript]:
-    return (cursor_database if is_database(reading.path) else cursor_agent).read(reading)
+    read = cursor_database.read if is_database(reading.path) else cursor_agent.read
+    return read(reading)
 
 
 def _recognises(sample: Sample) -> bool:

@@ -48,6 +48,7 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     for index in sorted(set(range(len(lines))) - set(live)):
         _add(abandoned, lines[index])
     for line in lines:
+        reading.note_unknown(line, "message")
         if line.get("type") == "session_info":
             session.title = string(line.get("name"))
         elif line.get("type") == "message" and not string(dig(line, "message", "role")):

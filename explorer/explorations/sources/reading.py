@@ -22,6 +22,7 @@ NOT_JSON = "not JSON"
 TOO_LONG = f"longer than {MAX_LINE_CHARS:,} characters"
 TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
 MISSHAPEN = "of an unexpected shape"
+UNKNOWN_TYPE = "with a message of an unknown type"
 UNFINISHED = "unfinished"
 MISENCODED = "partly undecodable"
 
@@ -60,6 +61,13 @@ class Reading:
             else:
                 self.skipped[MISSHAPEN] += 1
 
+    def note_unknown(self, record: Json, *known_types: str) -> None:
+        """Tools add new kinds of bookkeeping all the time. Only one that speaks is a loss."""
+        if record.get("type") not in known_types:
+            message = record.get("message") or record.get("payload")
+            if isinstance(message, dict) and "role" in message:
+                self.skipped[UNKNOWN_TYPE] += 1
+
     def value(self, cell: object) -> object:
         """The JSON in a database cell, or `None`."""
         text = cell.decode(errors="surrogateescape") if isinstance(cell, bytes) else cell
@@ -88,7 +96,8 @@ class Reading:
         except _Refused as reason:
             if str(reason) == NOT_JSON and path.suffix != ".json":
                 return None  # JSON Lines, with a damaged first line
-            raise TranscriptError(f"The file is {reason}.") from None
+            detail = f": {reason.__cause__}" if reason.__cause__ else ""
+            raise TranscriptError(f"The file is {reason}{detail}.") from None
         return value if isinstance(value, list) else [value]
 
     def _lines(self, path: Path) -> Iterator[Any]:
@@ -124,8 +133,8 @@ class Reading:
             value = json.loads(_without_surrogates(json.dumps(value, ensure_ascii=False)))
         except RecursionError:
             raise _Refused(TOO_DEEP) from None
-        except ValueError:
-            raise _Refused(NOT_JSON) from None
+        except ValueError as error:
+            raise _Refused(NOT_JSON) from error
         if decoded != text:
             self.skipped[MISENCODED] += 1
         return value

@@ -57,6 +57,8 @@ def _add(session: Builder, line: Json, reading: Reading) -> None:
             session.system(content_text(content))
         elif not session.result_blocks(content):
             session.user(content_text(content))
+    else:
+        reading.note_unknown(line)
 
 
 def _frozen_segments(path: Path) -> list[Path]:

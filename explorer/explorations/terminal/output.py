@@ -1,5 +1,6 @@
 """Terminal output in which a transcript's text is only ever text: no markup, no escape codes."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -106,6 +107,8 @@ class Output:
 
 
 def _console(file: object) -> Console:
+    if isinstance(file, io.TextIOWrapper):
+        file.reconfigure(errors="replace")  # a locale may lack a transcript's characters
     console = Console(file=cast("IO[str]", file), markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
         console.width = max(console.width, _PIPE_WIDTH)

@@ -73,7 +73,7 @@ def _run(call: Invocation) -> None:
         return
     if totals:
         labels = {name: source.label for name, source in SOURCES.items()}
-        rows = [(labels.get(name, name), number(count)) for name, count in totals.items()]
+        rows = [(labels.get(name) or str(name), number(count)) for name, count in totals.items()]
         out.table(["Tool", *figures("Sessions")], rows)
         out.text()
     else:

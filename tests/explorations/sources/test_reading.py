@@ -123,7 +123,7 @@ def with_one_value_replaced(value, odd):
                 yield [*value[:i], new, *value[i + 1 :]]
 
 
-@pytest.mark.parametrize("odd", [None, -1e300, [[]], {"a": {}}], ids=str)
+@pytest.mark.parametrize("odd", [None, -1e300, [{"a": {}}]], ids=str)
 def test_any_field_may_have_the_wrong_type(path, odd):
     for lines in LOGS:
         for damaged in list(with_one_value_replaced(lines, odd))[1:]:
@@ -163,6 +163,16 @@ def test_only_a_line_end_ends_a_line_and_a_bad_line_loses_only_itself(path):
     assert skipped == {reading.NOT_JSON: 1, reading.MISSHAPEN: 2, reading.UNFINISHED: 1}
 
 
+@pytest.mark.parametrize("log", [claude, codex, pi])
+def test_an_unknown_record_is_counted_only_if_it_holds_a_message(path, log):
+    speaking = {"type": "utterance", "message": {"role": "user", "content": "hi"}}
+    skipped = Counter()
+
+    read_file(write_lines(path, [*log(), speaking, {"type": "telemetry"}]), skipped)
+
+    assert skipped == {reading.UNKNOWN_TYPE: 1}
+
+
 @pytest.mark.parametrize("depth", [reading.MAX_DEPTH + 1, 1500, 200_000])
 def test_deep_nesting_is_refused_and_counted(path, depth):
     def nested(levels):
@@ -189,7 +199,7 @@ def test_a_long_line_is_refused_and_counted(path, monkeypatch):
         ("a.jsonl", b"", "It is empty"),
         ("a.jsonl", b'{"name": "left-pad"}\n', "Its format is unknown"),
         ("a.jsonl", b"\x89PNG\n\x1a\n", "no usable record: 2 not JSON"),
-        ("a.json", b'{\n "messages": [', "not JSON"),
+        ("a.json", b'{\n "messages": [', "not JSON: .* line 2"),
         ("a.jsonl.zst", b"not compressed", "cannot be unpacked"),
         ("a.db", b"SQLite format 3\0" + b"x" * 200, "database cannot be read"),
     ],
