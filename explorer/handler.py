@@ -36,7 +36,7 @@ class Request(ASGIRequest):
             self._post = parse_form(self.body)
             self._files: MultiValueDict[str, object] = MultiValueDict()
         else:
-            super()._load_post_and_files()  # type: ignore[misc]
+            super()._load_post_and_files()
 
 
 class Handler(ASGIHandler):
