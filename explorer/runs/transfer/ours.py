@@ -177,6 +177,9 @@ def _row(model: type[Row], data: Json) -> Row:
         default = getattr(row, field.name)
         if isinstance(default, list | dict) and type(value) is not type(default):
             raise ValueError(f"{key} must be {'a list' if default == [] else 'an object'}")
+        # Costs are added and taken away again, which can leave a total a hair below zero.
+        if isinstance(value, int | float) and not -1e-6 < value < 2**53:
+            raise ValueError(f"{key} is {value}, which is out of range")
         if isinstance(value, datetime) and timezone.is_naive(value):
             value = timezone.make_aware(value)
         setattr(row, field.name, value)

@@ -170,6 +170,7 @@ def test_an_unknown_or_ambiguous_id_lists_the_choices(tmp_path):
         ("history.jsonl", '"costUsd": 0.002', '"costUsd": "much"', "line 1: costUsd"),
         ("history.jsonl", '"kind": "facts"', '"kind": "../out"', "line 1: records.0.kind"),
         ("history.jsonl", '"context": [[0, 5]]', '"context": [[0, 99]]', "line 1: the span"),
+        ("history.jsonl", '"latencyMs": 900', '"latencyMs": -1', "line 1: latencyMs is -1"),
         ("meta.json", '"turnCount": 2', '"turnCount": 3', "line 1: it counts 3 turns"),
         ("meta.json", '"formatVersion": 1', '"formatVersion": 2', "line 1: A later release"),
     ],
