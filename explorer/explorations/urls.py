@@ -23,6 +23,7 @@ pages = [
     path(f"{SESSION}/compactions", session.compactions, name="compactions"),
     path(f"{SESSION}/messages/<int:position>", session.entry, name="entry"),
     path(f"{SESSION}/transcript", session.transcript, name="transcript"),
+    path("", include("explorer.explorations.digests.pages.urls")),
 ]
 
 app_name = "explorations"

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from compaction.codec import Json, known
 from compaction.sizes import estimate_text
 from compaction.wording import parts
+from explorer.explorations.digests.links import link_to
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.models import Digest, searchable
 from explorer.explorations.digests.ranking import rank
@@ -54,6 +55,10 @@ class Source:
         return "stale " * self.stale + "digest" if self.beat is None else f"beat {self.beat}"
 
     @property
+    def url(self) -> str:
+        return link_to(self.session, self.beat)
+
+    @property
     def heading(self) -> str:
         title = clip(one_line(mask(self.session.title)), 20)
         return f"{title} ({self.session.updated_at:%Y-%m-%d}, {self.place})"
@@ -65,6 +70,7 @@ class Source:
             kind="digest" if self.beat is None else "beat",
             beat=self.beat,
             stale=self.stale or None,
+            url=self.url,
             text=self.text,
         )
 

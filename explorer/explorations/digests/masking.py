@@ -14,7 +14,7 @@ _KEY = re.compile(
     r"""
     -----BEGIN[ A-Z]*PRIVATE\ KEY[ A-Z]*-----.*?(?:-----END[ A-Z]*-----|\Z)
     | (?:(?<![A-Za-z0-9])|(?<=\\n))(?:
-        (?:sk|pk|rk|xai|pplx|nvapi|glpat|pypi|xox[a-z]|xapp)-(?=[\w-]{0,200}[A-Z0-9])[\w-]{16,}
+        (?:sk|pk|rk|xai|pplx|nvapi|glpat|pypi|xox[a-z]|xapp)-(?=[\w-]{0,200}[A-Z0-9]|\w{16})[\w-]{16,}
       | (?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{12,}
       | (?:hf|npm|gsk|fw|r8)_[A-Za-z0-9]{20,}
       | (?:AKIA|ASIA)[A-Z0-9]{12,}

@@ -6,6 +6,7 @@ from typing import Any, Self
 from django.db.models import Max
 from django.http import QueryDict
 
+from explorer.explorations.digests.models import STATES
 from explorer.explorations.models import RECENT_DAYS, SessionQuerySet, SourceSession
 from explorer.runs.pages.http import whole_number
 
@@ -26,6 +27,8 @@ class Filters:
     session: int | None = None
     """The one session to search in."""
     anywhere: bool = False
+    digest: str = ""
+    """A key of `STATES`."""
 
     @classmethod
     def read(cls, params: QueryDict) -> Self:
@@ -37,6 +40,7 @@ class Filters:
             source=params.get("tool", ""),
             session=whole_number(params.get("session")),
             anywhere="anywhere" in params,
+            digest=state if (state := params.get("digest", "")) in STATES else "",
         )
 
     @property
@@ -54,7 +58,7 @@ class Filters:
         chosen = SourceSession.objects.matching(days=days, project=self.project, source=self.source)
         if self.query and self.session is not None:
             chosen = chosen.filter(pk=self.session)
-        return chosen
+        return chosen.filter(STATES[self.digest]) if self.digest else chosen
 
     def choices(self) -> dict[str, Any]:
         """What `filters.html` offers."""

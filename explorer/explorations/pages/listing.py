@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from django.db.models import prefetch_related_objects
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -59,6 +60,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def rows_for(sessions: Sequence[SourceSession]) -> list[Row]:
+    prefetch_related_objects(sessions, "digest")
     children: dict[int | None, list[SourceSession]] = defaultdict(list)
     subagents = SourceSession.objects.matching().filter(parent__in=sessions)
     for subagent in subagents.defer("files", "tools").order_by("started_at", "pk"):

@@ -25,6 +25,9 @@ class Tab:
 TABS = (
     Tab("session", "Overview", "o"),
     Tab("beats", "Beats", "b"),
+    Tab("phases", "Phases", "h"),
+    Tab("facts", "Facts", "f"),
+    Tab("diff", "Diff", "d"),
     Tab("transcript", "Transcript", "v"),
     Tab("compactions", "Compactions", "c", lambda session: session.compactions > 0),
 )

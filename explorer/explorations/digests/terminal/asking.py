@@ -1,5 +1,6 @@
 """`sessions digest ask`"""
 
+import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import AsyncGenerator, Iterator
@@ -9,6 +10,7 @@ from dataclasses import replace
 from rich.text import Text
 
 from compaction import ModelError
+from explorer.claim import running_url
 from explorer.explorations.digests.asking import Answer, ask
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.scopes import find_scope
@@ -17,6 +19,7 @@ from explorer.explorations.terminal.output import one_line, plain
 from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered
 from explorer.runs.errors import Refusal
 from explorer.runs.templatetags.figures import dollars, number
+from explorer.server.serving import DEFAULT_HOST, DEFAULT_PORT
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -75,12 +78,13 @@ async def _stream(call: Invocation, growing: AsyncGenerator[Answer, None]) -> No
 
 def _print_sources(call: Invocation, answer: Answer) -> None:
     out, cited = call.out, answer.cited
+    origin = running_url() or f"http://{DEFAULT_HOST}:{os.environ.get('PORT') or DEFAULT_PORT}"
     out.text("\n")
     for warning in answer.warnings:
         out.text(warning, "yellow")
     for position, source in answer.sources.items():
         title = f"[{position}] {one_line(source.session.title, 80)}, {source.place}"
-        link = plain(f"  {source.session.public_id}", "dim")
+        link = plain(f"  {origin}{source.url}", "dim")
         out.text(Text.assemble(plain(title, "cyan" if position in cited else "dim"), link))
     for note in answer.evidence.notes:
         out.text(note, "dim")

@@ -1,0 +1,76 @@
+"""The `D` key: consent where it is needed, then progress in the session's own slot."""
+
+from typing import Any
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRefresh, reswap, retarget, trigger_client_event
+
+from compaction import ModelError
+from explorer.explorations.digests.building import Build
+from explorer.explorations.digests.models import digest_of
+from explorer.explorations.digests.pages import jobs
+from explorer.explorations.digests.pipeline import Recipe
+from explorer.explorations.digests.readers import open_reader, privacy_notice
+from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.tabs import get_session
+from explorer.runs.errors import Refusal
+from explorer.runs.pages.http import shows_refusals
+
+
+@require_POST
+@shows_refusals
+async def start(request: HttpRequest, pk: int) -> HttpResponse:
+    """It asks first if text would leave the machine, or a current Digest would be replaced."""
+    session = await sync_to_async(get_session)(pk)
+    if (job := jobs.job_of(pk)) and job.is_running:
+        return await _slot(request, pk)
+    try:
+        model = await open_reader(request.POST.get("model", "").strip())
+    except ModelError as error:
+        raise Refusal(str(error)) from error
+    only = SourceSession.objects.filter(pk=pk)
+    build = await Build.plan(only, model, await Recipe.for_model(model), force=True)
+    if not build.items:
+        raise Refusal("There is nothing to digest: nothing in this session was asked or answered.")
+    digest = await sync_to_async(digest_of)(session)
+    is_current = bool(digest and digest.complete and not digest.is_stale)
+    notice = privacy_notice(model)
+    agreed = request.POST.get("consent") == str(model.ref)
+    if not agreed and (notice or is_current or "review" in request.POST):
+        shown = {"session": session, "build": build, "notice": notice, "is_current": is_current}
+        sheet = await _render(request, "digests/consent.html", shown)
+        return retarget(reswap(sheet, "innerHTML"), "#sheet-body")
+    jobs.start(build)
+    return trigger_client_event(await _slot(request, pk), "close-sheet")
+
+
+@require_safe
+async def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    job = jobs.job_of(pk)
+    if job and job.is_running:
+        return await _render(request, "digests/progress.html", {"job": job})
+    if not job and "detail" in request.GET:
+        return HttpResponseClientRefresh()
+    return await _slot(request, pk)
+
+
+@require_POST
+async def stop(request: HttpRequest, pk: int) -> HttpResponse:
+    await jobs.dismiss(pk)
+    return await _slot(request, pk)
+
+
+async def _slot(request: HttpRequest, pk: int) -> HttpResponse:
+    session = await sync_to_async(get_session)(pk)
+    slot = await _render(request, "digests/slot.html", {"session": session})
+    return retarget(reswap(slot, "outerHTML"), f"#digest-{pk}")
+
+
+async def _render(request: HttpRequest, template: str, shown: dict[str, Any]) -> HttpResponse:
+    """`detail` tells a session's own page from a row of a list."""
+    return await sync_to_async(render)(
+        request, template, shown | {"detail": "detail" in request.GET}
+    )

@@ -1,0 +1,61 @@
+// The Ask page. Each line of the response is the whole answer so far, as HTML from the server.
+const form = document.getElementById("ask");
+const answers = document.getElementById("answers");
+const send = document.getElementById("send");
+const stop = document.getElementById("stop");
+
+let underWay = null;
+
+async function* frames(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const lines = (rest + read.value).split("\n");
+    rest = lines.pop();
+    if (lines.length) yield JSON.parse(lines.at(-1));
+  }
+}
+
+function endEarly(panel, text, tone) {
+  panel.querySelector("[data-pending]")?.remove();
+  panel.append(Object.assign(document.createElement("p"), { className: `note ${tone}`, textContent: text }));
+}
+
+async function ask(panel) {
+  try {
+    const response = await fetch(form.action, { method: "POST", body: new FormData(form), signal: underWay.signal });
+    if (!response.ok) return endEarly(panel, `The server answered ${response.status}. Reload and try again.`, "error");
+    for await (const html of frames(response)) panel.innerHTML = html;
+    if (panel.querySelector("[data-pending]")) throw new Error("The stream ended early");
+  } catch {
+    if (underWay.signal.aborted) endEarly(panel, "Stopped. The citations above were not checked.", "warn");
+    else endEarly(panel, "Context Explorer is not answering. Start it, then try again.", "error");
+  }
+}
+
+function setBusy(busy) {
+  underWay = busy ? new AbortController() : null;
+  send.hidden = busy;
+  stop.hidden = !busy;
+  answers.ariaBusy = busy;
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  if (underWay) return;
+  form.elements.consent.value = event.submitter?.dataset.consent ?? form.elements.consent.value;
+  answers.querySelector("article:has([data-consent])")?.remove();
+  const panel = Object.assign(document.createElement("article"), { className: "panel stack" });
+  panel.innerHTML = '<p class="row muted" data-pending><span class="spinner"></span>Searching…</p>';
+  answers.prepend(panel);
+  setBusy(true);
+  await ask(panel);
+  setBusy(false);
+});
+
+stop.addEventListener("click", () => underWay?.abort());
+form.elements.question.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
