@@ -34,8 +34,9 @@ def main():
     parser.add_argument("--tokens", type=int, default=650)
     parser.add_argument("--pause", type=float, default=5, help="idle seconds between the turns")
     parser.add_argument("--set", action="append", choices=SETS)
+    parser.add_argument("--threads", type=int, help="1 gives steadier times on a busy machine")
     options = parser.parse_args()
-    with ollama_server() as env, tempfile.TemporaryDirectory() as home:
+    with ollama_server(threads=options.threads) as env, tempfile.TemporaryDirectory() as home:
         settings = env | {"CONTEXT_EXPLORER_MODEL": OLLAMA_MODEL}
         with Server(home, settings) as server:
             server.client.timeout = 600
