@@ -54,6 +54,7 @@ document.addEventListener("htmx:wsAfterMessage", () => {
   const title = document.querySelector("#stats h1")?.textContent;
   if (title) document.title = `${title} · Context Explorer`;
 });
+transcript.addEventListener("htmx:afterSettle", ({ target }) => target.matches(".way-in-place") && follow());
 follow();
 
 const offline = document.getElementById("offline");

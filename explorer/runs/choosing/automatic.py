@@ -51,6 +51,7 @@ async def compact_if_due(job: Job, index: int) -> None:
     cards = await asides.make(turn, context, "automatic", [FALLBACK], options)
     others = {strategy.id for strategy in strategies()} - {FALLBACK}
     if run.compact_with in others and _fits(cards[0], limit) and not job.stopped_as:
+        job.publish("compact-start")
         work = job.stoppable(asides.make(turn, context, "automatic", [run.compact_with], options))
         await asyncio.wait([work])
         cards = cards if work.cancelled() else work.result() + cards

@@ -119,7 +119,7 @@ class Standings:
 
     @property
     def quiz_chart(self) -> PointChart | None:
-        shares = [(entry, entry.score and entry.score.share) for entry in self.made]
+        shares = [(entry, entry.score.share if entry.score else None) for entry in self.made]
         return self._chart("Quiz score against size", shares)
 
     @property

@@ -44,8 +44,11 @@ class Frames:
         for index in dict.fromkeys(event.turn for event in events):
             if index is not None and (index in self._shown or self._is_next(index)):
                 parts += self._turn_parts(run, index, [e for e in events if e.turn == index])
-        rewarming = presenters.Status("probing", f"Warming the cache of {run.answer_model} again…")
-        status = rewarming if events[-1].type == "rewarm-start" else None
+        doing = {
+            "rewarm-start": f"Warming the cache of {run.answer_model} again…",
+            "compact-start": f"Compacting automatically with {run.compact_with}…",
+        }.get(events[-1].type)
+        status = presenters.Status("probing", doing) if doing else None
         return "".join(parts) + _surroundings(run, status)
 
     def _turn_parts(self, run: Run, index: int, events: Sequence[RunEvent]) -> Iterator[str]:

@@ -84,7 +84,7 @@ class _History:
         _TEXTS.validate_python(turn.notices)
         LoggedUsage.model_validate(turn.usage_json, strict=True)
         for overhead in turn.overheads:
-            LoggedOverhead.model_validate(overhead, strict=True)
+            LoggedOverhead.model_validate_json(json.dumps(overhead), strict=True)
         if turn.answered:
             if turn.length != len(turn.messages):
                 raise ValueError(f"length is {turn.length}, for {len(turn.messages)} messages")
