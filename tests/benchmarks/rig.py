@@ -4,6 +4,7 @@ import multiprocessing
 import re
 import tempfile
 from contextlib import contextmanager
+from itertools import cycle, islice
 
 import psutil
 
@@ -25,7 +26,7 @@ def streaming(count, per_second=0):
 
 
 def deltas(count):
-    return (_BLOCKS * (count // len(_BLOCKS) + 1))[: count - 1] + [" THE-END"]
+    return [*islice(cycle(_BLOCKS), count - 1), " THE-END"]
 
 
 def _script(body):

@@ -47,9 +47,7 @@ def main():
             timed_turn(long_run)
         pairs = [(timed_turn(ApiRun(server))[0], timed_turn(long_run)[0]) for _ in range(11)]
         early, late = medians(pairs)
-        print(
-            f"First delta of turns 95 to 105: {late:.1f} ms, {late / early:.2f} times turn 1's (target 1.5)"
-        )
+        print(f"Turn 100's first delta: {late:.1f} ms, {late / early:.2f} × turn 1 (target 1.5)")
 
 
 if __name__ == "__main__":
