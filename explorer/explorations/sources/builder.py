@@ -176,11 +176,12 @@ def _joined(first: str, second: str) -> str:
 
 def _opening(entries: tuple[Entry, ...]) -> str:
     """The first prompt; failing that, what the first reply answered, such as a sub-agent's task."""
+    prompts = [entry.message.text for entry in entries if entry.kind == "prompt"]
+    if prompts:  # a bare command, such as /init, tells no session from another
+        return next((text for text in prompts if not re.fullmatch(r"/\S+", text)), prompts[0])
     task = ""
     answered = False
     for entry in entries:
-        if entry.kind == "prompt":
-            return entry.message.text
         if entry.kind == "injected" and not answered:
             task = entry.message.text
         elif entry.message.role == "assistant" and not answered:
