@@ -100,7 +100,7 @@ class _Parser:
         return dict(pairs)
 
     def _member(self, entry: object, index: int) -> Member:
-        fields = entry if isinstance(entry, dict) else {"sourceSessionId": entry}
+        fields: Json = entry if isinstance(entry, dict) else {"sourceSessionId": entry}
         values = [fields.get(key) or "" for key in ("sourceSessionId", "source", "label")]
         if not all(isinstance(value, str) for value in values) or not values[0].strip():
             reason = 'needs a "sourceSessionId". That, "source" and "label" must be text.'

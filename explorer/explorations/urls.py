@@ -1,10 +1,10 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from explorer.explorations.pages import explorations, exploring, listing, session, syncing
 
 SESSION = "sessions/<int:pk>"
 
-pages = [
+pages: list[URLPattern | URLResolver] = [
     path("", listing.index, name="index"),
     path("sync", syncing.status, name="sync"),
     path("skipped", syncing.skipped, name="skipped"),

@@ -79,7 +79,8 @@ document.addEventListener("input", ({ target }) => {
 
 // "Back" returns to the last list as it was left: its filters, and its selected row.
 function rememberList() {
-  if (!document.querySelector("[data-list]")) return;
+  const isInsideOneSession = new URLSearchParams(location.search).has("session");
+  if (isInsideOneSession || !document.querySelector("[data-list]")) return;
   sessionStorage.explorationsList = JSON.stringify({ url: here(), id: selectedId });
 }
 const here = () => location.pathname + location.search;

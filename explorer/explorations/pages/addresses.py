@@ -24,7 +24,7 @@ _MOST_NAMED = 2000
 def query_of(exploration: Exploration) -> str:
     """The query string that `exploration_at` reads back."""
     if exploration.path:
-        return urlencode({"in": exploration.project, "saved": exploration.path.name})
+        return urlencode({"in": str(exploration.project), "saved": exploration.path.name})
     ids = [member.source_session_id for member in exploration.members]
     rows = SourceSession.objects.filter(public_id__in=ids).values_list("pk", flat=True)
     members = "-".join(map(str, rows.order_by("pk")))

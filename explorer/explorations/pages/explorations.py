@@ -47,8 +47,8 @@ def inferred(request: HttpRequest) -> HttpResponse:
     filters = Filters.read(request.GET)
     groups = infer_groups(filters.sessions().top_level().defer("tools"))
     page = Paginator(groups, GROUPS_PER_PAGE).get_page(request.GET.get("page"))
-    shown = {"page": page, "groups": [(group, url_of(group.exploration)) for group in page]}
-    shown |= {"filters": filters, **filters.choices()}
+    linked = [(group, url_of(group.exploration)) for group in page]
+    shown = {"page": page, "groups": linked, "filters": filters, **filters.choices()}
     return render(request, "explorations/inferred.html", shown)
 
 

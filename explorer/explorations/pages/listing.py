@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from django.db.models import prefetch_related_objects
@@ -86,19 +87,21 @@ def _search(filters: Filters, params: QueryDict) -> dict[str, Any]:
     if filters.session is not None:
         return _search_one(filters, params, before)
     seen = [pk for pk in map(whole_number, params.get("seen", "").split("-")) if pk]
+    search_in = partial(rounds, filters.query, anywhere=filters.anywhere)
     found: list[Found] = []
+    if titled := [] if before else _titled(filters):
+        seen += [session.pk for session in titled]
+        within = filters.sessions().filter(pk__in=seen)
+        found += chain.from_iterable(each.found for each in search_in(within))
     cursor = None
-    searches = rounds(
-        filters.query, filters.sessions(), before=before, seen=seen, anywhere=filters.anywhere
-    )
-    for each in islice(searches, _ROUNDS_PER_PAGE):
+    for each in islice(search_in(filters.sessions(), before=before, seen=seen), _ROUNDS_PER_PAGE):
         found, cursor = found + each.found, each.cursor
         if len(found) >= _ENOUGH_FOUND:
             break
-    seen = [*seen, *(each.session.pk for each in found)][-_MOST_SEEN:]
-    onward = {"before": cursor, "seen": "-".join(map(str, seen))}
+    hit = [each.session.pk for each in found]
+    onward = {"before": cursor, "seen": "-".join(map(str, [*seen, *hit][-_MOST_SEEN:]))}
     return {
-        "rows": [] if before else rows_for(_titled(filters, found)),
+        "rows": rows_for([session for session in titled if session.pk not in hit]),
         "found": found,
         "hits_shown": _HITS_PER_SESSION,
         "more": _address(params, onward) if cursor else "",
@@ -118,9 +121,9 @@ def _search_one(filters: Filters, params: QueryDict, before: int | None) -> dict
     }
 
 
-def _titled(filters: Filters, found: list[Found]) -> list[SourceSession]:
-    """A tool may give a session a title that none of its messages holds."""
-    sessions = filters.sessions().exclude(pk__in=[each.session.pk for each in found])
+def _titled(filters: Filters) -> list[SourceSession]:
+    """These come first. A tool may give a session a title that none of its messages holds."""
+    sessions = filters.sessions()
     for term in Query.parse(filters.query).terms[:12]:
         sessions = sessions.filter(title__icontains=term)
     return list(sessions.defer("files")[:_TITLES_SHOWN])

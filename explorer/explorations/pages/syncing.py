@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
-from explorer.explorations.background import start_sync, sync_status
+from explorer.explorations.background import SyncStatus, start_sync, sync_status
 from explorer.explorations.models import SessionFolder, SourceSession
 from explorer.explorations.sources import TranscriptError
 from explorer.explorations.sync import SyncReport, problems
@@ -31,7 +31,7 @@ def status(request: HttpRequest) -> HttpResponse:
         start_sync()
     shown = sync_context()
     response = render(request, "explorations/sync.html", shown)
-    return response if shown["sync"].running else trigger_client_event(response, CHANGED)
+    return trigger_client_event(response, CHANGED) if _is_news(shown["sync"]) else response
 
 
 @require_safe
@@ -58,3 +58,11 @@ def upload(request: HttpRequest) -> HttpResponse:
         return HttpResponseClientRedirect(sessions[0].get_absolute_url())
     shown = {"sessions": sessions, "refused": refused}
     return trigger_client_event(render(request, "explorations/uploaded.html", shown), CHANGED)
+
+
+def _is_news(sync: SyncStatus) -> bool:
+    """Loading the list again loses the reader's place, so it is done only for a reason."""
+    if sync.running:
+        return False
+    changed = any(sync.report.get(key) for key in ("filesRead", "archived", "removed"))
+    return changed or bool(sync.error) or not SourceSession.objects.matching().exists()

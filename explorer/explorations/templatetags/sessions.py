@@ -1,5 +1,6 @@
 """How sessions and their parts are named in pages."""
 
+import re
 from datetime import datetime
 
 from django import template
@@ -8,6 +9,8 @@ from django.utils.html import format_html
 from explorer.explorations.sources import SOURCES
 from explorer.runs.charts import compact_number
 
+_MARKS = re.compile(r"^#{1,6} |^```\w*$|\*\*|`", re.MULTILINE)
+
 register = template.Library()
 register.filter("compact", compact_number)
 
@@ -15,6 +18,12 @@ register.filter("compact", compact_number)
 @register.filter
 def tool_label(source: str) -> str:
     return SOURCES[source].label if source in SOURCES else source
+
+
+@register.filter
+def unmarked(text: str) -> str:
+    """Markdown as running text, for an excerpt that is too small to lay out."""
+    return _MARKS.sub("", text)
 
 
 @register.filter
