@@ -14,22 +14,28 @@ from compaction.transcript import full_text, transcript
 from compaction.usage import Usage
 from compaction.wording import parts
 
-_ROLE = "You write quiz questions on excerpts of a conversation."
-_WRITE = (
-    "Pick one specific detail of the excerpt above, such as a name, a number or a path. Reply with"
-    ' JSON: "answer" is that detail, copied exactly, in one to four words; "question" asks for it'
-    " without giving it away."
+# Examples, because a small model given only a description writes questions that make no sense.
+_PREAMBLE = (
+    system(
+        "You write one quiz question on each excerpt of a conversation. It asks for a specific"
+        " detail, such as a name, a number or a path, and makes sense without the excerpt. The"
+        " answer is one to four words, copied exactly. Reply with JSON only."
+    ),
+    user("Excerpt:\nUser: The choir now meets in Room 214, since the hall is being painted."),
+    assistant('{"question": "In which room does the choir meet?", "answer": "214"}'),
+    user("Excerpt:\nAssistant: Retries were too slow, so I moved them to net/backoff.go."),
+    assistant('{"question": "Which file were the retries moved to?", "answer": "net/backoff.go"}'),
 )
 _SCHEMA = {
     "type": "object",
-    "properties": {"answer": {"type": "string"}, "question": {"type": "string"}},
-    "required": ["answer", "question"],
+    "properties": {"question": {"type": "string"}, "answer": {"type": "string"}},
+    "required": ["question", "answer"],
     "additionalProperties": False,
 }
 _ASK = '{question}\nAnswer in a few words from our conversation, or say "unknown".'
 _EXCERPT_SIZES = (48, 400)
 _LONGEST_ANSWER_WORDS, _LONGEST_ANSWER = 6, 120
-_GUESSABLE = {"yes", "no", "true", "false", "none", "unknown", "user", "assistant", "the", "a"}
+_GUESSABLE = {"yes", "no", "true", "false", "none", "unknown", "user", "assistant", "the"}
 _Z_95 = 1.96
 
 
@@ -98,7 +104,7 @@ async def write_quiz(messages: Sequence[Message], model: Model, *, count: int = 
     questions: dict[str, Question] = {}
     usages = []
     for excerpt in _excerpts(transcript(said), count):
-        asked = (system(_ROLE), user(f"<excerpt>\n{excerpt}\n</excerpt>\n\n{_WRITE}"))
+        asked = (*_PREAMBLE, user(f"Excerpt:\n{excerpt.strip()}"))
         reply = await _or_silence(complete(model, Request(asked, (), 128, 0, _SCHEMA)))
         usages.append(reply.usage)
         question = _parse(reply.message.text)
@@ -159,7 +165,8 @@ def _parse(reply: str) -> Question | None:
 def _verifiable(question: Question, history: str, system_prompt: str) -> bool:
     answer = _plain(question.answer)
     short = len(answer.split()) <= _LONGEST_ANSWER_WORDS and len(answer) <= _LONGEST_ANSWER
-    if not short or answer in _GUESSABLE or not any(map(str.isalnum, answer)):
+    guessable = answer in _GUESSABLE or (len(answer) == 1 and answer.isascii())
+    if not short or guessable or not any(map(str.isalnum, answer)):
         return False
     given_away = _plain(f"{_ASK.format(question=question.text)}\n{system_prompt}")
     return stands_in(answer, history) and not stands_in(answer, given_away)
