@@ -1,10 +1,11 @@
 """Finding the Digests and Beats that bear on a question, within the room that a model has."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
-from math import ceil, log
+from math import log
+from typing import TypeVar
 
 from django.db.models import QuerySet
 
@@ -23,6 +24,7 @@ from explorer.explorations.query import spaced_out
 from explorer.explorations.search import search
 
 Sessions = QuerySet[SourceSession]
+T = TypeVar("T")
 
 _FILLER = frozenset(
     words(
@@ -35,6 +37,8 @@ _FILLER = frozenset(
 )
 _MOST_KEYWORDS = 10
 _MOST_SOURCES = 16
+_WORTH_READING = 0.3
+"""Of the best match's score."""
 _HITS_A_KEYWORD = 300
 _SOURCE_TOKENS = (120, 600)
 _EXCERPT_TOKENS = 60
@@ -124,17 +128,22 @@ def _keywords(question: str) -> dict[str, str]:
     return dict(list(found.items())[:_MOST_KEYWORDS])
 
 
-def _enough(keywords: dict[str, str]) -> int:
-    return ceil(len(keywords) / 4)
+def _best(matches: Mapping[T, Mapping[str, float]], keywords: Collection[str]) -> list[T]:
+    """By the weights of the keywords that each matched. A poor match would only distract."""
+    enough = {found: own for found, own in matches.items() if len(own) >= len(keywords) / 4}
+    scores = Counter({found: sum(own.values()) for found, own in enough.items()})
+    ranked = scores.most_common(2 * _MOST_SOURCES)
+    return [found for found, score in ranked if score >= ranked[0][1] * _WORTH_READING]
 
 
 def _matching_digests(
     keywords: dict[str, str], sessions: Sessions
 ) -> tuple[list[Digest], set[str]]:
     hits = rank(" ".join(keywords), within=sessions, limit=_MOST_SOURCES)
-    terms = [{reason.term for reason in hit.reasons if reason.term} for hit in hits]
-    good = [h.digest for h, own in zip(hits, terms, strict=True) if len(own) >= _enough(keywords)]
-    return good, set().union(*terms)
+    weights = {
+        hit.digest: {reason.term: 1 for reason in hit.reasons if reason.term} for hit in hits
+    }
+    return _best(weights, keywords), set().union(*weights.values())
 
 
 def _matching_beats(
@@ -142,23 +151,21 @@ def _matching_beats(
 ) -> tuple[list[tuple[SourceSession, int]], set[str]]:
     """A rare word counts for more, and what was said for more than what a tool printed."""
     weights: defaultdict[tuple[SourceSession, int], dict[str, float]] = defaultdict(dict)
+    rarities: dict[str, float] = {}
     # Common words reach their limit among the newest messages, so they are also sought together.
     for query in dict.fromkeys([*keywords, " ".join(keywords)]):
         hits = [
             h for h in search(query, within=sessions, limit=_HITS_A_KEYWORD) if h.role != "system"
         ]
-        rarity = log(1 + _HITS_A_KEYWORD / max(len({(h.session, h.beat) for h in hits}), 1))
+        rarities[query] = log(
+            1 + _HITS_A_KEYWORD / max(len({(h.session, h.beat) for h in hits}), 1)
+        )
         for hit in hits:
             spoken = hit.kind == "prompt" or hit.role == "assistant"
             own = weights[hit.session, hit.beat]
             for keyword in query.split():
-                own[keyword] = max(own.get(keyword, 0), rarity if spoken else rarity / 2)
-    scores = Counter(
-        {b: sum(w.values()) for b, w in weights.items() if len(w) >= _enough(keywords)}
-    )
-    return [beat for beat, _ in scores.most_common(2 * _MOST_SOURCES)], set().union(
-        *weights.values()
-    )
+                own[keyword] = max(own.get(keyword, 0), rarities[keyword] * (1 if spoken else 0.5))
+    return _best(weights, keywords), set().union(*weights.values())
 
 
 def _newest(sessions: Sessions) -> tuple[list[Digest], list[tuple[SourceSession, int]]]:

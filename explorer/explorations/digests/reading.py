@@ -40,7 +40,8 @@ async def read(scenes: Sequence[Scene], model: Model, strategy: str, budget: int
         gist, _ = await _compact(scenes, model, strategy, budget)
     sketches = outline(scenes, budget - estimate_text(gist))
     text = "\n\n".join([f"[Notes on the whole session]\n{gist}", *sketches])
-    beats = f"{len(sketches):,} of {count(len(scenes), 'beat')}"
+    sampled = f"{len(sketches):,} of its {count(len(scenes), 'beat')}"
+    beats = "every beat" if len(sketches) == len(scenes) else sampled
     if get_strategy(strategy).uses_model:
         coverage = f"Written from a summary of the session and excerpts of {beats}.{cut}"
     else:

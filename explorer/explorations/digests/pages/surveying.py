@@ -38,7 +38,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     spans = [{"name": span["from"], **span} for span in reversed(found["activity"]["spans"])]
     step = found["activity"]["days"]
     charts = [
-        _chart("Sessions by day" if step == 1 else f"Sessions in the {step} days from", spans),
+        _chart("Sessions a day" if step == 1 else f"Sessions in each {step} days", spans),
         BarChart(
             "Outcomes, as a model judged them",
             [_outcomes(kind, search(type=kind["name"])) for kind in found["solutionTypes"]],

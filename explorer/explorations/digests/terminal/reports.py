@@ -146,7 +146,7 @@ def _bars(out: Output, heading: str, rows: Sequence[Json], figure: str = "sessio
     most = max(row[figure] for row in rows) or 1
     lengths = (-(-row[figure] * _BAR_WIDTH // most) for row in rows)
     cells = (
-        [one_line(row["name"], 60), number(row[figure]), Text("▇" * length, "blue")]
+        (one_line(row["name"], 60), number(row[figure]), Text("▇" * length, "blue"))
         for row, length in zip(rows, lengths, strict=True)
     )
     out.table([heading, *figures(figure.capitalize()), ""], cells)
