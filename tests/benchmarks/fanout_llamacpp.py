@@ -19,7 +19,8 @@ async def measure_ways(ways, tokens):
         print(
             f"{way.id:9} context {each.answer.prompt}, evaluated {probes.evaluated} "
             f"({each.contexts_evaluated} contexts), wrote {probes.output}, "
-            f"wall {each.wall_ms / 1000:.1f} s, next first token {each.next_first_token_ms} ms",
+            f"wall {each.wall_ms / 1000:.1f} s, prompt times {probes.prompt_ms / 1000:.1f} s, "
+            f"next first token {each.next_first_token_ms} ms",
             *each.errors,
             sep="\n  ",
             flush=True,
