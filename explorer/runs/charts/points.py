@@ -1,13 +1,18 @@
 """Labelled points: a share against a size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import ceil, log10
 from typing import Any
 
 from explorer.runs.charts.drawing import Chart, Tone, compact_number, share, ticks
 
 _LABEL_WIDTH, _LABEL_HEIGHT = 7, 10
 """In percent of the plot."""
+_LINEAR_SPREAD = 50
+"""Sizes further apart than this factor are drawn by their logarithm."""
+
+_Place = Callable[[float], float]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,27 +39,33 @@ class PointChart(Chart):
     x_name: str = "tokens"
 
     def layout(self) -> dict[str, Any]:
-        widest = max(point.x for point in self.points) or 1
-        end = widest * 1.04
+        sizes = [max(point.x, 1) for point in self.points]
+        least, most = min(sizes), max(sizes)
+        logarithmic = most > _LINEAR_SPREAD * least
+        start, end = (log10(least / 2), log10(most * 1.3)) if logarithmic else (0, most * 1.04)
+
+        def place(x: float) -> float:
+            return 100 * ((log10(max(x, 1)) if logarithmic else x) - start) / (end - start)
+
+        powers = (10.0**power for power in range(ceil(start), ceil(end)))
+        stops = powers if logarithmic else ticks(most, whole=True, most=5)
+        rule = place(self.rule)
         return {
+            "logarithmic": logarithmic,
             "levels": [(100 - percent, f"{percent}%") for percent in range(0, 101, 25)],
-            "stops": [
-                (share(x, end), compact_number(x))
-                for x in ticks(widest, whole=True, most=5)
-                if x <= end
-            ],
-            "rule": share(self.rule, end) if 0 < self.rule <= end else None,
-            "dots": self._dots(end),
+            "stops": [(share(place(x), 100), compact_number(x)) for x in stops if place(x) <= 100],
+            "rule": share(rule, 100) if self.rule and 0 < rule <= 100 else None,
+            "dots": self._dots(place),
         }
 
-    def _dots(self, end: float) -> list[tuple[Point, str, str, str, int]]:
+    def _dots(self, place: _Place) -> list[tuple[Point, str, str, str, int]]:
         """A label that would cover another steps aside, tied to its point by a line."""
         labels: list[tuple[float, float]] = []
         dots = []
         for point in self.points:
-            x, y = 100 * point.x / end, 100 * (1 - point.y)
+            x, y = place(point.x), 100 * (1 - point.y)
             beside = [at for at, height in labels if abs(y - height) < _LABEL_HEIGHT]
-            places = sorted((x + step for step in range(-100, 101)), key=lambda at: abs(at - x))
+            places = (x + step for step in sorted(range(-100, 101), key=abs))
             free = (at for at in places if all(abs(at - other) >= _LABEL_WIDTH for other in beside))
             label_x = next((at for at in free if 0 <= at <= 100), x)
             labels.append((label_x, y))

@@ -17,7 +17,7 @@ def evidence_of(turn: Turn, context: Context, result: ProbeResult) -> Json:
         return {}
     shared = shared_tokens(context.messages, result.replacement, turn.sizer)
     before = result.tokens_before or turn.tokens_after
-    paid = payback(before, result.result_tokens, shared, _rates(turn.run))
+    paid = payback(before, result.result_tokens, shared, answer_rates(turn.run))
     lost = defaultdict(list)
     for position, fate in zip(context.positions, result.fates, strict=False):
         if fate != "kept":
@@ -28,7 +28,7 @@ def evidence_of(turn: Turn, context: Context, result: ProbeResult) -> Json:
     }
 
 
-def _rates(run: Run) -> Rates | None:
+def answer_rates(run: Run) -> Rates | None:
     """The answer model's: it is the one that will read the context."""
     try:
         return open_model(run, run.answer_ref).rates()

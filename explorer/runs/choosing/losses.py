@@ -1,5 +1,6 @@
 """The loss view: a baseline's context, message by message, with the lost literals marked."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,13 +20,14 @@ _PAGE_TOKENS = 6000
 _LEAST_ROW_TOKENS = 120
 """What a short or folded message counts for, which holds a page to 50 rows."""
 _STRIP_CELLS = 200
+_AROUND = 70
+"""Characters shown on each side of a literal when only the lost ones are asked for."""
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
     """A message, or one piece of a long one."""
 
-    number: int
     position: int
     message: Message
     fate: Fate
@@ -70,7 +72,7 @@ class Loss:
                 pages.append([])
                 filled = 0
             pages[-1].append(row)
-            filled += max(len(row.text) // 4, _LEAST_ROW_TOKENS)
+            filled += max(len(row.text) // (16 if self._only_lost else 4), _LEAST_ROW_TOKENS)
         return pages
 
     def marked(self, row: Row) -> list[tuple[str, str]]:
@@ -80,7 +82,7 @@ class Loss:
         return [
             (piece.text, "pinned" if piece.text in self._pinned else "lost")
             if isinstance(piece, Literal)
-            else (piece, "")
+            else (_abridged(piece) if self._only_lost else piece, "")
             for piece in mark_lost(row.text, self._marks)
         ]
 
@@ -91,12 +93,19 @@ class Loss:
     def _rows(self) -> Iterator[Row]:
         context = self._context
         every = zip(context.positions, context.messages, self._fates, strict=True)
-        for number, (position, message, fate) in enumerate(every, 1):
-            if self._only_lost and (fate == "kept" or self._marks.isdisjoint(literals_of(message))):
+        for position, message, fate in every:
+            marks = self._marks.intersection(literals_of(message))
+            if self._only_lost and (fate == "kept" or not marks):
                 continue
             text = full_text(message)
             if fate == "kept":
-                yield Row(number, position, message, fate, text[:240])
+                yield Row(position, message, fate, text[:240])
                 continue
             for piece, part in enumerate(parts(text, _PIECE_TOKENS) or [""]):
-                yield Row(number, position, message, fate, part, piece)
+                if not self._only_lost or any(mark in part for mark in marks):
+                    yield Row(position, message, fate, part, piece)
+
+
+def _abridged(text: str) -> str:
+    text = re.sub(r"\s+", " ", text)
+    return text if len(text) <= 3 * _AROUND else f"{text[:_AROUND]} … {text[-_AROUND:]}"

@@ -8,6 +8,7 @@ from compaction import Answer, Question, Score, Usage, strategies
 from compaction.codec import from_record
 from explorer.runs.charts import Point, PointChart, Tone
 from explorer.runs.choosing import asides
+from explorer.runs.choosing.evidence import answer_rates
 from explorer.runs.choosing.records import FULL, Attempt, Comparison
 from explorer.runs.choosing.work import Work
 from explorer.runs.models import Card, Turn
@@ -121,6 +122,12 @@ class Standings:
     def quiz_chart(self) -> PointChart | None:
         shares = [(entry, entry.score.share if entry.score else None) for entry in self.made]
         return self._chart("Quiz score against size", shares)
+
+    @property
+    def question_cost(self) -> Usage:
+        """Of one quiz question under every context, with no help from a cache."""
+        tokens, rates = sum(entry.tokens or 0 for entry in self.made), answer_rates(self.turn.run)
+        return Usage(prompt=tokens, cost_usd=tokens * rates.input if rates else None)
 
     @property
     def unquizzed(self) -> int:

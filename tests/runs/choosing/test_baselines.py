@@ -31,6 +31,8 @@ def test_the_loss_view_marks_each_message_and_the_literals_that_went(run):
     assert literals(html, "lost") == ["9312", "7755"]
     only = run.read(f"{SUMMARISED}/loss", lost="on")
     assert only.count('<span class="fate">') == 2
+    assert literals(only, "lost") == ["9312", "7755"]
+    assert PADDING.strip() not in only
     assert "6 dropped" in words(run.read("/turns/2/probes/truncate/loss"))
 
 
