@@ -53,9 +53,7 @@ async def crowd(server, runs):
     seconds = time.perf_counter() - began
     await asyncio.gather(*(socket.close() for socket in sockets))
     whole = letters("".join(deltas(DELTAS)))
-    print(
-        f"{seen.count(whole)} of {len(seen)} pages were streamed the whole answer; all got six cards"
-    )
+    print(f"{seen.count(whole)} of {len(seen)} pages were streamed every word; all got six cards")
     complete = sum(response.text.count('"type":"delta"') == DELTAS for response in responses)
     print(f"{complete} of {TURNS} SSE readers got every delta")
     print(f"{seconds:.1f} s for answers that take {DELTAS / RATE:.0f} s")
