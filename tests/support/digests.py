@@ -31,7 +31,7 @@ FACTS = [
 
 
 def stage_of(body):
-    openings = {"Describe this": "analysis", "Divide this": "phases", "List up to": "facts"}
+    openings = {"What happened in": "analysis", "Divide this": "phases", "List up to": "facts"}
     openings |= {"<sources>": "ask", "<conversation>": "summary"}
     return next((stage for words, stage in openings.items() if words in last_text(body)), "")
 

@@ -129,7 +129,7 @@ async def ask(question: str, model: Model, scope: Scope) -> AsyncGenerator[Answe
 
 
 def _request(answer: Answer, model: Model) -> Request:
-    listed = "\n\n".join(f"[{n}] {s.heading}\n{s.text}" for n, s in answer.sources.items())
+    listed = "\n\n".join(f"Source [{n}]: {s.heading}\n{s.text}" for n, s in answer.sources.items())
     prompt = f"<sources>\n{listed}\n</sources>\n\n{_HOW}\n\nQuestion: {mask(answer.question)}"
     cap = _EMBEDDED_CAP if is_embedded(model) else _CAP
     return Request((system(_ROLE), user(prompt)), max_tokens=cap, reusable=0)

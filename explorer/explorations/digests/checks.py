@@ -24,6 +24,9 @@ class Checker:
     def summary(self, text: str) -> str:
         if unknown := invented(text, self._text):
             self.notes.append(f"The summary names {', '.join(unknown)}: not found in the session.")
+        claim = stems(text)
+        if all(claim.isdisjoint(scene.stems) for scene in self._scenes.values()):
+            self.notes.append("The summary shares no word with the session.")
         return text
 
     def learnings(self, texts: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Finding the Digests and Beats that bear on a question, within the room that a model has."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ _FILLER = frozenset(
         used using week went work worked working yesterday"""
     )
 )
+_NAME = re.compile(r"[a-z0-9-]{2,}(?:[._][a-z0-9-]+)+", re.IGNORECASE)
+"""Of a file or an identifier, which is sought whole."""
 _MOST_KEYWORDS = 10
 _MOST_SOURCES = 16
 _WORTH_READING = 0.3
@@ -120,6 +123,9 @@ def _keywords(question: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for piece in question.split():
         own = words(piece)
+        if name := _NAME.search(piece):
+            found[name[0].lower()] = name[0]
+            continue
         if spaced_out(piece):  # No spaces show where its words end, so take characters in pairs.
             characters = [word for word in own if not word.isascii()]
             pairs = ["".join(pair) for pair in pairwise(characters)] or characters

@@ -19,7 +19,7 @@ _KEY = re.compile(
       | (?:hf|npm|gsk|fw|r8)_[A-Za-z0-9]{20,}
       | (?:AKIA|ASIA)[A-Z0-9]{12,}
       | (?:AIza|ya29\.|SG\.)[\w.-]{20,}
-      | eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?
+      | eyJ[\w-]{8,1000}+\.[\w-]{8,}(?:\.[\w-]*)?
       | hooks\.slack\.com/services/[\w/]+
     )
     """,

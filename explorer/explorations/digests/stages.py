@@ -77,8 +77,8 @@ class Analysis(_Reply):
 
 class Phase(_Reply):
     first_beat: int
-    name: Label
     summary: Sentence = ""
+    name: Label
 
 
 class Phases(_Reply):
@@ -152,21 +152,23 @@ def prefix_for(reading: str) -> tuple[Message, ...]:
 ANALYSIS = Stage(
     "analysis",
     Analysis,
-    "Describe this session as one JSON object with these keys.\n"
-    "summary: two sentences on what the user asked for and what the assistant did.\n"
-    "topics: up to 4 subjects, a few words each.\n"
-    "tags: up to 6 single keywords, such as the technologies involved.\n"
-    "keyLearnings: up to 3 sentences on what was found out.\n"
-    "solutionType: bug-fix, feature, refactor, exploration, question or other.\n"
-    "success: whether the user got what they asked for: yes, partial, no or unclear.",
-    cap=600,
+    # A small model copies a description of a field into it, so the summary is given its opening.
+    "What happened in this session? Reply with one JSON object.\n"
+    '"summary" starts with "The user asked", and briefly tells what was asked and what the '
+    "assistant did.\n"
+    '"topics" lists what it was about, and "tags" the technologies in it, one word each.\n'
+    '"keyLearnings" lists what was found out, in up to 3 sentences.\n'
+    '"solutionType" is bug-fix, feature, refactor, exploration, question or other.\n'
+    '"success" is yes if the user got what they asked for, else partial, no or unclear.',
+    cap=800,
 )
 PHASES = Stage(
     "phases",
     Phases,
     "Divide this session into up to 6 phases, each a run of beats with one aim. Reply with one "
     'JSON object whose key "phases" lists them in order. Each has firstBeat (the number of the '
-    "beat that it starts at), name (a few words on its aim) and summary (one sentence).",
+    "beat that it starts at), summary (what the user wanted there) and name (the task, as a "
+    "headline that starts with a verb).",
     cap=700,
 )
 FACTS = Stage(

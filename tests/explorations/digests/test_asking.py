@@ -55,6 +55,11 @@ def test_a_question_with_no_subject_reads_the_newest_work():
     assert {name for name, _ in places(ask("What did I work on recently?"))} == {"cart", "cache"}
 
 
+def test_a_file_is_sought_by_its_whole_name():
+    assert places(ask("Who changed cart.py?")) == [("cart", 1)]
+    assert places(ask("What about total.py?")) == []
+
+
 def test_a_question_in_a_script_without_spaces():
     assert places(ask("数据库怎么了")) == [("cache", 1)]
 

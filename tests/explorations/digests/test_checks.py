@@ -47,6 +47,8 @@ def test_invented_names_are_left_out_or_pointed_out(checker):
     checker.summary("It edited server.js for port 8080.")
 
     assert checker.notes[1] == "The summary names server.js: not found in the session."
+    checker.summary("Two sentences.")
+    assert checker.notes[2:] == ["The summary shares no word with the session."]
 
 
 @given(st.integers(0, 1), st.integers(1, 9), st.lists(st.integers(-3, 15), max_size=8))

@@ -1,6 +1,7 @@
 """The pages, in Chromium against a real server."""
 
 import threading
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -32,6 +33,13 @@ def visit(site, page):
     provider.reset()
     provider.script = script()
     return lambda path: page.goto(f"{server.url}/explorations/{path}")
+
+
+def eventually(look):
+    deadline = time.monotonic() + 10
+    while not look() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return look()
 
 
 def test_d_digests_a_row_and_the_tabs_show_the_result(site, page, visit):
@@ -98,7 +106,7 @@ def test_stop_ends_the_request(site, page, visit):
     expect(page.locator(".digesting")).to_have_count(0)
     page.get_by_role("link", name="Facts").click()
     expect(page.get_by_role("heading", name="Not digested yet")).to_be_visible()
-    assert len(site[1].closed_early) == 1
+    assert eventually(lambda: site[1].closed_early)
 
 
 def test_ask_streams_an_answer_whose_citations_are_links(site, page, visit):
@@ -125,3 +133,18 @@ def test_ask_streams_an_answer_whose_citations_are_links(site, page, visit):
     expect(page.locator("article .prose").first).to_contain_text("<b>So</b>")
     page.locator("a.cite").click()
     expect(page.locator("#beat-1.selected")).to_contain_text("integer cents")
+
+
+def test_stopping_an_answer_ends_its_request_and_keeps_its_words(site, page, visit):
+    provider = site[1]
+    provider.queue(Answer("Prices", stall=True))
+    visit("ask")
+    page.get_by_label("Your question").fill("How are prices stored?")
+    page.keyboard.press("Enter")
+    expect(page.locator("article .prose")).to_have_text("Prices")
+
+    page.get_by_role("button", name="Stop").click()
+
+    expect(page.locator("article")).to_contain_text("Stopped")
+    expect(page.locator("article .prose")).to_have_text("Prices")
+    assert eventually(lambda: provider.closed_early)
