@@ -33,6 +33,8 @@ class Answer:
     ) -> None:
         self.request = Request(tuple(context), TOOL_SPECS if use_tools else ())
         """The latest one sent."""
+        self.prompt_size: int | None = None
+        """How many tokens the backend counted in it."""
         self.usages: list[Usage] = []
         self.notices: list[str] = []
         self.first_token_ms: int | None = None
@@ -96,6 +98,7 @@ class Answer:
             self.usages.append(unreported(model.rates()))
             raise
         self.usages.append(reply.usage)
+        self.prompt_size = reply.prompt_size
         return reply
 
     async def _run_tools(self, message: Message) -> None:

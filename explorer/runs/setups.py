@@ -82,8 +82,12 @@ async def default_setup() -> Setup:
     """The user's last choices where they still hold, else the defaults."""
     last, set_name, probes = await in_database(_remembered)
     last_model = ModelRef.parse(str(last["answer_model"])) if "answer_model" in last else None
+    try:
+        answer_model = await providers.default_model(last_model)
+    except ModelError as error:
+        raise Refusal(str(error)) from error
     return Setup(
-        await providers.default_model(last_model),
+        answer_model,
         ModelRef.parse(str(last["fanout_model"])) if last.get("fanout_model") else None,
         use_tools=bool(last.get("use_tools", True)),
         probe_set=set_name,

@@ -70,8 +70,8 @@ def accept(turn: Turn, answer: Answer, window: int | None) -> Fanout:
     """Add the answer to the context, and lay out its cards."""
     run = _record_answer(turn, answer)
     before, added = live_context(run), turn.messages
-    request, last = answer.request, answer.usages[-1]
-    run.calibrate(run.sizer.calibrated(request.messages, request.tools, last.prompt or 0))
+    request = answer.request
+    run.calibrate(run.sizer.calibrated(request.messages, request.tools, answer.prompt_size or 0))
     run.window = window or run.window
     if not run.cold_ms_per_token and not any(m.role == "assistant" for m in before.messages):
         run.cold_ms_per_token = _ms_per_token(answer.usages[0])

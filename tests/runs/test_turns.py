@@ -51,7 +51,8 @@ def test_tool_traffic_reaches_the_context_its_size_and_the_summariser(app, model
 
 
 def test_the_context_size_follows_the_backends_count(app, model):
-    model.queue(Answer("Yes.", usage={"prompt": 900, "cached": 0}))
+    counted = {"prompt": 900, "cached": 0}
+    model.queue(Answer(error="overloaded", usage=counted), Answer("Yes.", usage=counted))
     run = ApiRun(app, useTools=False, probes=[])
     run.ask("word " * 300)
     assert run.get()["contextTokens"] == pytest.approx(900, abs=15)

@@ -39,6 +39,7 @@ async def show(request: HttpRequest, run_id: str, index: int, probe_id: str) -> 
     shown: dict[str, Any] = {"card": card, "result": result, "problem": "it calls no model."}
     try:
         model = open_model(card.turn.run, result.model)
+        await model.window()  # Asks the server what it takes, which shapes the body.
         if sent := await first_request(card.pinned_probe, prefix, model, card.turn.sizer):
             shown["sent"] = _compare(
                 sent, prefix, model, exact=digest(sent) == result.request_digest
