@@ -130,6 +130,12 @@ class Standings:
         return Usage(prompt=tokens, cost_usd=tokens * rates.input if rates else None)
 
     @property
+    def failed_control(self) -> Score | None:
+        """The full context's score, if it is too low for the others to mean much."""
+        score = self.entries[0].score
+        return score if score and 2 * score.correct < len(score.answers) else None
+
+    @property
     def unquizzed(self) -> int:
         return sum(entry.score is None for entry in self.made)
 

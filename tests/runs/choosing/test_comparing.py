@@ -76,6 +76,14 @@ def test_the_quiz_scores_each_context_with_both_controls_and_shows_the_answers(r
     assert all(last_text(body).startswith("Which port") for body in model.requests)
 
 
+def test_a_quiz_that_the_full_context_fails_is_called_unreliable(run, model):
+    compare(run)
+    warning = "more about the model than about the baselines"
+    assert warning not in quiz(run, count=3)
+    model.script = lambda body: "No idea." if last_text(body).startswith("Which") else reader(body)
+    assert warning in quiz(run, count=3)
+
+
 def test_a_quiz_with_no_usable_question_says_so(run, model):
     compare(run)
     model.script = lambda body: "I would rather not."
