@@ -61,11 +61,13 @@ class PointChart(Chart):
     def _dots(self, place: _Place) -> list[tuple[Point, str, str, str, int]]:
         """A label that would cover another steps aside, tied to its point by a line."""
         labels: list[tuple[float, float]] = []
-        dots = []
+        dots, rule = [], place(self.rule)
         for point in self.points:
             x, y = place(point.x), 100 * (1 - point.y)
             beside = [at for at, height in labels if abs(y - height) < _LABEL_HEIGHT]
-            places = (x + step for step in sorted(range(-100, 101), key=abs))
+            nearest = [x + step for step in sorted(range(-100, 101), key=abs)]
+            # On its point's side of the rule, if there is room.
+            places = sorted(nearest, key=lambda at: (at > rule) != (x > rule))
             free = (at for at in places if all(abs(at - other) >= _LABEL_WIDTH for other in beside))
             label_x = next((at for at in free if 0 <= at <= 100), x)
             labels.append((label_x, y))
