@@ -11,6 +11,8 @@ from compaction.model import Model, ModelRef
 
 Kind = Literal["annotation", "baseline"]
 
+REPLY_TOKENS = 400
+
 _ID = re.compile(r"\w[\w.-]{0,63}")
 
 
@@ -30,6 +32,11 @@ class Probe:
     @property
     def model_ref(self) -> ModelRef | None:
         return self.model if isinstance(self.model, ModelRef | None) else self.model.ref
+
+    @property
+    def reply_tokens(self) -> int:
+        """An annotation's output cap. On a warm prefix, writing is most of a probe's time."""
+        return _SHORT_REPLIES.get(self.question, REPLY_TOKENS)
 
     def to_json(self) -> Json:
         return known(
@@ -114,6 +121,10 @@ _ANNOTATIONS = (
         question="List in a few short bullets what we raised and left unresolved, or say none.",
     ),
 )
+# By question, so that a probe which the user rewords gets the full cap again.
+_SHORT_REPLIES = {
+    probe.question: cap for probe, cap in zip(_ANNOTATIONS, (32, 64, 64, 128), strict=True)
+}
 
 
 def _baseline(strategy_id: str, label: str) -> Probe:

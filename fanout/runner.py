@@ -19,7 +19,6 @@ from fanout.scheduling import Schedule, Scheduler
 
 logger = logging.getLogger(__name__)
 
-ANNOTATION_TOKENS = 160
 PROBE_TIMEOUT = 600.0
 """Seconds. A local model can take minutes to read a long prompt."""
 
@@ -83,7 +82,11 @@ async def perform(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> P
     result = ProbeResult(probe.id, probe.label, probe.kind, model.ref)
     if probe.kind == "annotation":
         reply = await ask_about(
-            model, prefix.messages, probe.question, tools=prefix.tools, max_tokens=ANNOTATION_TOKENS
+            model,
+            prefix.messages,
+            probe.question,
+            tools=prefix.tools,
+            max_tokens=probe.reply_tokens,
         )
         if not (text := reply.message.text.strip()):
             raise ModelError(f"{model.ref} gave no text. Run it again or reword it.", "empty")

@@ -20,7 +20,7 @@ from compaction.sizes import Sizer
 from compaction.usage import Rates, Usage
 from explorer.runs.bench import material
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe, ProbeResult, run_fanout
-from fanout.runner import ANNOTATION_TOKENS
+from fanout.probes import REPLY_TOKENS
 from fanout.scheduling import Schedule
 
 ANSWER_TOKENS = 48
@@ -94,7 +94,7 @@ class Measurement:
 def estimated_cost(rates: Rates, ways: Sequence[Way], tokens: int) -> float:
     """If nothing came from the cache and every reply were as long as an annotation may be."""
     calls = sum(2 + len(way.probes) for way in ways)
-    return calls * (tokens * max(rates.input, rates.cache_write) + ANNOTATION_TOKENS * rates.output)
+    return calls * (tokens * max(rates.input, rates.cache_write) + REPLY_TOKENS * rates.output)
 
 
 async def warm_up(model: Model, progress: Progress) -> Sizer:
