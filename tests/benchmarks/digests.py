@@ -99,7 +99,7 @@ def count_index_tokens(home, folder, model, limit):
     else:
         output = report["estimate"]["completionTokens"] / (sessions + report["failed"])
         print(
-            f"  {prompt:,.0f} tokens in a session, at four characters each; {output:.0f} out assumed"
+            f"  {prompt:,.0f} tokens in a session (four characters each), {output:.0f} out assumed"
         )
     cost = prompt * rates.input + output * rates.output
     print(f"  ${cost:.5f} a session at the list price of {PRICED_AS[1]} (target ${SPEC_DOLLARS})")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from explorer.explorations.digests.models import Digest
 from explorer.explorations.models import SourceSession
-from tests.support.fake_provider import last_text
+from tests.support.fake_protocols import last_text, prompt_text
 from tests.support.transcripts import ClaudeLog, tool_use
 
 ANALYSIS = {
@@ -32,7 +32,9 @@ FACTS = [
 
 def stage_of(body):
     openings = {"What happened in": "analysis", "Divide this": "phases", "List up to": "facts"}
-    openings |= {"<sources>": "ask", "<conversation>": "summary"}
+    openings |= {"<conversation>": "summary"}
+    if "<sources>" in prompt_text(body):
+        return "ask"
     return next((stage for words, stage in openings.items() if words in last_text(body)), "")
 
 

@@ -40,7 +40,7 @@ _NAME = re.compile(r"[a-z0-9-]{2,}(?:[._][a-z0-9-]+)+", re.IGNORECASE)
 """Of a file or an identifier, which is sought whole."""
 _MOST_KEYWORDS = 10
 _MOST_SOURCES = 16
-_WORTH_READING = 0.3
+_WORTH_READING = 0.4
 """Of the best match's score."""
 _HITS_A_KEYWORD = 300
 _SOURCE_TOKENS = (120, 600)

@@ -15,6 +15,7 @@ Success = Literal["yes", "partial", "no", "unclear"]
 SOLUTION_TYPES: tuple[SolutionType, ...] = get_args(SolutionType)
 OUTCOMES = {"yes": "succeeded", "partial": "partly done", "no": "failed", "unclear": "unclear"}
 
+_SCANNED = ["session", "success", "solution_type", "tag_words", "topic_words", "tool_words"]
 _CURRENT = Q(digest__fingerprint=F("fingerprint"))
 STATES = {
     "digested": _CURRENT & Q(digest__complete=True),
@@ -34,7 +35,8 @@ class Digest(models.Model):
     solution_type = models.TextField(default="other")
     success = models.TextField(default="unclear")
 
-    # Ranking scans these in every row, and SQLite reads a row from its start.
+    # Ranking scans the short three in an index. Triggers copy the long two to `digests_words`;
+    # SQLite drops those triggers if a migration rebuilds this table.
     tag_words = models.TextField(editable=False)
     topic_words = models.TextField(editable=False)
     tool_words = models.TextField(editable=False)
@@ -57,6 +59,9 @@ class Digest(models.Model):
     phases = models.JSONField(default=list, help_text="{name, summary, firstBeat, lastBeat}")
     facts = models.JSONField(default=list, help_text="{text, beat, supported}")
     files = models.JSONField(default=list)
+
+    class Meta:
+        indexes = [models.Index(fields=_SCANNED, name="digest_ranking")]
 
     def __str__(self) -> str:
         return f"Digest of {self.session}"

@@ -34,10 +34,12 @@ _MOST_TERMS = 12
 _SHORTEST_PART = 3
 # One bit for each weight, in their order. A tag is exact or partial, never both.
 _MATCHES = """
-    CASE WHEN instr(d.tag_words, %s) OR instr(d.tag_words, %s) THEN 1
-         WHEN instr(d.tag_words, %s) THEN 2 ELSE 0 END
-    + 4 * (instr(d.topic_words, %s) > 0) + 8 * (instr(d.summary_words, %s) > 0)
-    + 16 * (instr(d.tool_words, %s) > 0) + 32 * (instr(d.prompt_words, %s) > 0)
+    CASE WHEN NOT instr(tag_words, %s) THEN 0
+         WHEN instr(tag_words, %s) OR instr(tag_words, %s) THEN 1 ELSE 2 END
+    + 4 * (instr(topic_words, %s) > 0)
+    + 8 * (session_id IN (SELECT rowid FROM digests_words WHERE summary_words MATCH %s))
+    + 16 * (instr(tool_words, %s) > 0)
+    + 32 * (session_id IN (SELECT rowid FROM digests_words WHERE prompt_words MATCH %s))
 """
 
 
@@ -88,7 +90,7 @@ def rank(
         return []
     with connection.cursor() as cursor:
         cursor.execute(*_statement(terms, tags, solution_type, within, now or timezone.now()))
-        rows = [row for row in cursor.fetchall() if not terms or any(row[3:])]
+        rows = cursor.fetchall()
     best = heapq.nlargest(limit, rows, key=_standing)
     digests = Digest.objects.select_related("session").defer("session__reply_tokens")
     found = digests.in_bulk([row[0] for row in best])
@@ -109,25 +111,37 @@ def _statement(
     within: QuerySet[SourceSession] | None,
     now: datetime,
 ) -> tuple[str, list[Any]]:
-    columns = ["d.session_id", "julianday(%s) - julianday(s.updated_at)", "d.success = 'yes'"]
+    """Its rows are the session's key, its age in days, its success, then each term's bits."""
+    columns, conditions = ["session_id", "success = 'yes' AS succeeded"], ["1"]
     parameters: list[Any] = [now.isoformat()]
-    for term in terms:
+    names = [f"term_{position}" for position in range(len(terms))]
+    for name, term in zip(names, terms, strict=True):
         # "go" is in "django" and starts "good", so a short term must be a whole word.
-        start, part = (f" {term}", term) if len(term) >= _SHORTEST_PART else (f" {term} ",) * 2
-        columns.append(_MATCHES)
-        parameters += [searchable(term), searchable(" ".join(terms)), part]
-        parameters += [start, start, part, start]
-    conditions = ["s.entry_count > 0", *["instr(d.tag_words, %s)"] * len(tags)]
+        is_long = len(term) >= _SHORTEST_PART
+        start, part = (f" {term}", term) if is_long else (f" {term} ",) * 2
+        phrase = f'"{term}"' + "*" * is_long
+        columns.append(f"{_MATCHES} AS {name}")
+        parameters += [part, searchable(term), searchable(" ".join(terms))]
+        parameters += [start, phrase, part, phrase]
+    conditions += ["instr(tag_words, %s)"] * len(tags)
     parameters += [searchable(tag) for tag in tags]
     if solution_type:
-        conditions.append("d.solution_type = %s")
+        conditions.append("solution_type = %s")
         parameters.append(solution_type)
     if within is not None:
         chosen, values = within.order_by().values("pk").query.sql_with_params()
-        conditions.append(f"d.session_id IN ({chosen})")
+        conditions.append(f"+session_id IN ({chosen})")
         parameters += values
-    tables = "digests_digest d JOIN explorations_sourcesession s ON s.id = d.session_id"
-    return f"SELECT {', '.join(columns)} FROM {tables} WHERE {' AND '.join(conditions)}", parameters
+    # The OFFSET keeps SQLite from flattening the inner query and working out each term twice.
+    sql = f"""
+        SELECT {", ".join(["s.id", "julianday(%s) - julianday(s.updated_at)", "succeeded", *names])}
+        FROM (
+            SELECT {", ".join(columns)} FROM digests_digest INDEXED BY digest_ranking
+            WHERE {" AND ".join(conditions)} LIMIT -1 OFFSET 0
+        ) CROSS JOIN explorations_sourcesession s ON s.id = session_id
+        WHERE ({" OR ".join(names) or "1"}) AND s.entry_count > 0
+    """
+    return sql, parameters
 
 
 @cache

@@ -1,13 +1,13 @@
 """The pages, in Chromium against a real server."""
 
 import threading
-import time
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.digests import FACTS, cart_log, script
 from tests.support.fake_provider import Answer, FakeProvider
+from tests.support.runs import wait_until
 from tests.support.server import Server
 
 pytestmark = pytest.mark.browser
@@ -33,13 +33,6 @@ def visit(site, page):
     provider.reset()
     provider.script = script()
     return lambda path: page.goto(f"{server.url}/explorations/{path}")
-
-
-def eventually(look):
-    deadline = time.monotonic() + 10
-    while not look() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return look()
 
 
 def test_d_digests_a_row_and_the_tabs_show_the_result(site, page, visit):
@@ -106,7 +99,7 @@ def test_stop_ends_the_request(site, page, visit):
     expect(page.locator(".digesting")).to_have_count(0)
     page.get_by_role("link", name="Facts").click()
     expect(page.get_by_role("heading", name="Not digested yet")).to_be_visible()
-    assert eventually(lambda: site[1].closed_early)
+    wait_until(lambda: site[1].closed_early)
 
 
 def test_ask_streams_an_answer_whose_citations_are_links(site, page, visit):
@@ -147,4 +140,4 @@ def test_stopping_an_answer_ends_its_request_and_keeps_its_words(site, page, vis
 
     expect(page.locator("article")).to_contain_text("Stopped")
     expect(page.locator("article .prose")).to_have_text("Prices")
-    assert eventually(lambda: provider.closed_early)
+    wait_until(lambda: provider.closed_early)

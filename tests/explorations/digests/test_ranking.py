@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from django.core.management import CommandError
 
+from explorer.explorations.digests.models import Digest
 from explorer.explorations.digests.ranking import rank
 from explorer.explorations.models import SourceSession
 from tests.support.digests import make_digest, sessions
@@ -83,6 +84,20 @@ def test_any_script_is_found(query):
     make_digest("a", now=NOW, summary="Größe, 修复了数据库连接, Индексы, C++.")
 
     assert scores(query) == [("a", 3)]
+
+
+def test_the_search_follows_a_digest_that_is_rewritten_or_deleted():
+    digest = make_digest("a", now=NOW, summary="Fixed the cart.", key_learnings=["Totals round."])
+    assert (scores('"the cart"'), scores('"cart totals"')) == ([("a", 3)], [])
+
+    digest.summary = "Fixed the login."
+    digest.save()
+    assert (scores("cart"), scores("login")) == ([], [("a", 3)])
+
+    session = digest.session
+    digest.delete()
+    Digest.objects.create(session=session, summary="Other.")
+    assert scores("login") == []
 
 
 def test_filters_narrow_and_the_newer_wins_a_tie():
