@@ -25,7 +25,7 @@ def reader(body):
         if found and "quiz" in json.dumps(body["messages"]):
             return json.dumps({"question": f"Which port has {found[1]}?", "answer": found[2]})
         return json.dumps({"summary": SUMMARY})
-    if found := re.match(r"Which port has (\w+)\?", asked):
+    if found := re.search(r"Which port has (\w+)\?", asked):
         port = str(PORTS[found[1]])
         return f"It is {port}." if port in json.dumps(body["messages"]) else "unknown"
     return "Noted." if _PORT.match(asked) else SUMMARY

@@ -73,14 +73,14 @@ def test_the_quiz_scores_each_context_with_both_controls_and_shows_the_answers(r
     compare(run, budget=200)
     model.requests.clear()
     assert f"0 of {count}" in row(quiz(run, same=1), "compare:truncate")
-    assert all(last_text(body).startswith("Which port") for body in model.requests)
+    assert all("Which port" in last_text(body) for body in model.requests)
 
 
 def test_a_quiz_that_the_full_context_fails_is_called_unreliable(run, model):
     compare(run)
     warning = "more about the model than about the baselines"
     assert warning not in quiz(run, count=3)
-    model.script = lambda body: "No idea." if last_text(body).startswith("Which") else reader(body)
+    model.script = lambda body: "No idea." if "Which" in last_text(body) else reader(body)
     assert warning in quiz(run, count=3)
 
 
