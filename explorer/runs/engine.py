@@ -66,40 +66,38 @@ async def ask(
     _refuse_while_answering(run_id)
     refuse_when_full()
     earlier = jobs_of(run_id)
-    accepted: asyncio.Future[Asked] = asyncio.get_running_loop().create_future()
+    job = Job(run_id, answering=True)
 
-    async def body(job: Job) -> None:
-        try:
-            await stop_all(earlier)
-            turn, context = await in_database(begin, run_id, question, notices)
-        except Exception as error:
-            accepted.set_exception(error)
-            return
+    async def commit() -> tuple[Asked, Turn, Context]:
+        await stop_all(earlier)
+        turn, context = await in_database(begin, run_id, question, notices)
         job.turn = turn.index
-        accepted.set_result(Asked(turn.index, job.log, job.log.end))
-        await _take_turn(job, turn, context, answering)
+        return Asked(turn.index, job.log, job.log.end), turn, context
 
-    Job(run_id, answering=True).start(body)
-    return await asyncio.shield(accepted)
+    asked, *_ = await job.launch(commit, lambda begun: _take_turn(job, *begun[1:], answering))
+    return asked
 
 
 async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) -> Job:
     """Run probes on an answered turn: these, else those it skipped, else the run's set."""
     refuse_when_full()
+    job = Job(run_id)
+    job.turn = index
 
-    async def body(job: Job) -> None:
-        job.turn = index
+    async def fill(fanout: turns.Fanout) -> None:
         await fan_out(job, fanout, ends_turn=False)
         await in_database(directory.rewrite, run_id)
         job.publish("fanout-complete")
 
-    fanout = await asyncio.shield(in_database(turns.reopen, run_id, index, probes))
-    (job := Job(run_id)).start(body)
+    await job.launch(lambda: in_database(turns.reopen, run_id, index, probes), fill)
     return job
 
 
 async def stop(run_id: str) -> None:
-    await stop_all(jobs_of(run_id))
+    if jobs := jobs_of(run_id):
+        await stop_all(jobs)
+    else:  # A turn whose end could not be saved still looks under way.
+        await change(lambda id_: turns.settle(store.get_run(id_).turns.all()), run_id)
 
 
 async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) -> Run:
@@ -119,9 +117,7 @@ async def change(
         directory.rewrite(run_id)
         return outcome
 
-    outcome = await in_database(apply)
-    log_of(run_id).publish("changed")
-    return outcome
+    return await _announced(run_id, apply)
 
 
 async def switch(
@@ -133,9 +129,19 @@ async def switch(
 
 
 async def delete(run_id: str) -> None:
-    await stop(run_id)
-    await in_database(lambda: store.get_run(run_id).delete())
-    log_of(run_id).publish("changed")
+    await stop_all(jobs_of(run_id))
+    await _announced(run_id, lambda: store.get_run(run_id).delete())
+
+
+async def _announced(run_id: str, write: Callable[[], T]) -> T:
+    """A write cannot be called back, so its pages are told even if the caller has left."""
+
+    async def write_and_tell() -> T:
+        outcome = await in_database(write)
+        log_of(run_id).publish("changed")
+        return outcome
+
+    return await asyncio.shield(write_and_tell())
 
 
 async def _take_turn(

@@ -3,7 +3,7 @@
 import asyncio
 import contextvars
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
 from django.db import DatabaseError
@@ -35,6 +35,24 @@ class Job:
         _running.add(self)
         # An empty context: the request's would tie this task to an executor that ends with it.
         self._task = asyncio.create_task(self._guard(body), context=contextvars.Context())
+
+    async def launch(
+        self, prepare: Callable[[], Awaitable[T]], perform: Callable[[T], Awaitable[None]]
+    ) -> T:
+        """Gives what `prepare` returned or raised. Both steps go on if the caller leaves."""
+        accepted: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+
+        async def body(_: Job) -> None:
+            try:
+                prepared = await prepare()
+            except Exception as error:
+                accepted.set_exception(error)
+                return
+            accepted.set_result(prepared)
+            await perform(prepared)
+
+        self.start(body)
+        return await asyncio.shield(accepted)
 
     def publish(self, type: str, **data: Any) -> None:
         self.log.publish(type, self.turn, **data)

@@ -165,5 +165,8 @@ async def _frames(request: HttpRequest, run_id: str, asked: engine.Asked) -> Asy
                 ended = True
                 frames.append({"type": "error", "message": "You fell behind. GET the run instead."})
         if ended and frames[-1]["type"] == "turn-complete":
-            frames[-1]["run"] = await _run(request, run_id)
+            try:
+                frames[-1]["run"] = await _run(request, run_id)
+            except NotFound as deleted:
+                frames[-1] = {"type": "error", "message": str(deleted)}
         yield b"".join(b"data: %b\n\n" % orjson.dumps(frame) for frame in frames)

@@ -49,6 +49,8 @@ class Frames:
             "compact-start": f"Compacting automatically with {run.compact_with}…",
         }.get(events[-1].type)
         status = presenters.Status("probing", doing) if doing else None
+        if events[-1].data.get("kind") == "storage":
+            status = presenters.Status()  # The database still says that it is under way.
         return "".join(parts) + _surroundings(run, status)
 
     def _turn_parts(self, run: Run, index: int, events: Sequence[RunEvent]) -> Iterator[str]:

@@ -1,0 +1,110 @@
+"""Awkward orders, forced by holding the database thread while callers come and go."""
+
+import asyncio
+import threading
+from contextlib import asynccontextmanager
+
+import pytest
+from django.test import RequestFactory
+
+from compaction.model import ModelRef
+from explorer.runs import engine, store, turns
+from explorer.runs.api import views
+from explorer.runs.database import in_database
+from explorer.runs.events import RunEvent, log_of
+from explorer.runs.jobs import jobs_of, stop_all
+from explorer.runs.pages.frames import Frames
+from explorer.runs.setups import Setup
+from fanout import DEFAULT_PROBES
+from tests.support.fake_provider import Answer
+from tests.support.runs import probe_of
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+async def run_id(provider):
+    """A run with one finished turn."""
+    run = await in_database(store.create_run, Setup(ModelRef.parse("vllm/scripted")))
+    await engine.ask(run.id, "First")
+    await idle(run.id)
+    yield run.id
+    await stop_all(jobs_of(run.id))
+
+
+async def idle(run_id):
+    await in_database(lambda: None)
+    await asyncio.sleep(0.05)
+    for job in jobs_of(run_id):
+        await job.ended()
+
+
+@asynccontextmanager
+async def database_held():
+    release = threading.Event()
+    held = asyncio.ensure_future(in_database(release.wait))
+    try:
+        yield
+        await asyncio.sleep(0.01)
+    finally:
+        release.set()
+        await held
+
+
+async def statuses(run_id):
+    return await in_database(lambda: {c.status for c in store.get_turn(run_id, 0).current_cards()})
+
+
+async def test_probes_run_even_if_the_page_that_asked_has_gone(run_id):
+    async with database_held():
+        request = asyncio.create_task(engine.probe(run_id, 0))
+        await asyncio.sleep(0.01)
+        request.cancel()
+    await idle(run_id)
+    assert await statuses(run_id) == {"landed"}
+
+
+async def test_stop_reaches_probes_that_were_asked_for_a_moment_before(run_id, provider):
+    provider.script = lambda body: Answer(stall=True)
+    async with database_held():
+        requests = asyncio.gather(engine.probe(run_id, 0, DEFAULT_PROBES[:1]), engine.stop(run_id))
+    await requests
+    assert await statuses(run_id) == {"landed", "skipped"}
+
+
+async def test_other_pages_hear_of_a_change_whose_own_page_has_gone(run_id):
+    log, began, release = log_of(run_id), threading.Event(), threading.Event()
+    cursor = log.end
+
+    def rename(run_id):
+        began.set()
+        release.wait()
+        store.rename(run_id, "Mine")
+
+    request = asyncio.create_task(engine.change(rename, run_id))
+    await asyncio.to_thread(began.wait)
+    request.cancel()
+    release.set()
+    assert [event.type for event in await asyncio.wait_for(log.read(cursor), 5)] == ["changed"]
+
+
+async def test_a_stream_ends_with_an_error_when_its_run_is_deleted(run_id, provider):
+    provider.script = lambda body: Answer(stall=True) if probe_of(body) else "Fine."
+    request = RequestFactory().post("/", {"text": "Second"}, "application/json")
+    frames = aiter((await views.ask(request, run_id=run_id)).streaming_content)
+    while b"fanout-start" not in await anext(frames):
+        pass
+    await engine.delete(run_id)
+    rest = b"".join([frame async for frame in frames])
+    assert rest.endswith(b'{"type":"error","message":"No such run. It may have been deleted."}\n\n')
+
+
+async def test_a_turn_whose_end_could_not_be_saved_does_not_hold_the_page(run_id):
+    frames = Frames(run_id, None)
+    await in_database(frames.since, "")
+    await in_database(turns.begin, run_id, "Second")  # Open in the database, with no job behind it.
+    failure = RunEvent("error", 1, {"message": "Check the disk.", "kind": "storage"})
+    assert 'data-state="idle"' in await in_database(frames.after, [failure])
+
+    await engine.stop(run_id)  # A reload draws it as answering again, with Stop.
+    assert (await in_database(store.get_turn, run_id, 1)).status == "interrupted"
