@@ -1,5 +1,7 @@
 """The HTTP contract, against the real server."""
 
+import codecs
+
 import pytest
 
 from explorer import limits
@@ -96,8 +98,30 @@ def test_a_bad_question_never_enters_the_run(app):
         400
     ] * 3
     assert run.post("ask", text="x" * (limits.QUESTION_BYTES + 1)).status_code == 413
-    assert app.client.post(f"{run.path}/ask", content=b'{"text": "Hi"}').status_code == 400
+    assert app.client.post(f"{run.path}/ask", content=b'{"text": "\xff"}').status_code == 400
+    as_a_form = {"Content-Type": "text/plain", "Origin": app.url}
+    refused = app.client.post(f"{run.path}/ask", content=b'{"text": "Hi"}', headers=as_a_form)
+    assert "application/json" in refused.json()["error"]
     assert run.get()["turns"] == []
+
+
+@pytest.mark.parametrize("sent_as", [None, "text/plain", "application/x-www-form-urlencoded"])
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_a_script_may_send_its_json_as_any_type_and_with_a_bom(app, sent_as, mark):
+    headers = {"Content-Type": sent_as} if sent_as else {}
+    body = mark + b'{"systemPrompt": "Be brief."}'
+    created = app.client.post("/api/runs", content=body, headers=headers).json()
+    assert created.get("systemPrompt") == "Be brief."
+
+
+def test_control_characters_in_a_question_break_no_page(app, model):
+    question = "a\0b \x1b[31m \u2028 \ufffe \r c"
+    model.script = lambda body: question
+    run = ApiRun(app)
+    assert run.ask(question)[-1]["run"]["turns"][0]["userText"] == question
+    assert model.requests[0]["messages"][-1]["content"] == question
+    for page in ("", "/context", "/report/", "/report.csv", "/export.zip"):
+        assert app.client.get(run.url + page).status_code == 200
 
 
 def test_unknown_runs_routes_and_baselines(app):

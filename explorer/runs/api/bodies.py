@@ -1,5 +1,6 @@
 """Request bodies, checked."""
 
+import codecs
 from typing import Any, TypeVar
 
 import orjson
@@ -52,10 +53,12 @@ B = TypeVar("B", bound=Body)
 
 
 def read(request: HttpRequest, shape: type[B]) -> B:
-    if request.body and request.content_type != "application/json":
+    # A form on another site cannot send this type. Scripts, `curl -d` among them, send any.
+    from_browser = "Origin" in request.headers or "Sec-Fetch-Site" in request.headers
+    if from_browser and request.body and request.content_type != "application/json":
         raise Refusal("Send the body with Content-Type: application/json.")
     try:
-        data = orjson.loads(request.body or b"{}")
+        data = orjson.loads(request.body.removeprefix(codecs.BOM_UTF8) or b"{}")
     except orjson.JSONDecodeError as error:
         raise Refusal(f"The body is not valid JSON: {error}.") from error
     _check_depth(data)
