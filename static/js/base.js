@@ -48,7 +48,11 @@ async function copy(button) {
 }
 
 function closeMenus(except) {
-  for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu === except;
+  for (const menu of document.querySelectorAll("details.menu[open]")) {
+    if (menu === except) continue;
+    if (menu.contains(document.activeElement)) menu.querySelector("summary").focus();
+    menu.open = false;
+  }
 }
 
 document.addEventListener("click", ({ target }) => {
@@ -57,8 +61,4 @@ document.addEventListener("click", ({ target }) => {
   target.closest("[data-close]")?.closest("dialog").close();
   closeMenus(target.closest(".menu-items") ? null : target.closest("details.menu"));
 });
-document.addEventListener("keydown", ({ key, target }) => {
-  if (key !== "Escape") return;
-  target.closest("details.menu[open]")?.querySelector("summary").focus();
-  closeMenus();
-});
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());

@@ -4,6 +4,7 @@ const composer = document.getElementById("composer");
 const question = composer.elements.text;
 const transcript = document.getElementById("transcript");
 const sidebar = document.getElementById("sidebar");
+const sidebarToggle = document.querySelector("[data-sidebar-toggle]");
 
 question.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.metaKey || event.ctrlKey)) return;
@@ -22,6 +23,19 @@ composer.addEventListener("htmx:afterRequest", ({ detail }) => {
   // The next question may have been begun already.
   if (question.value.startsWith(sent)) question.value = question.value.slice(sent.length);
   follow(true);
+});
+
+// Ask and Stop hide each other, which would drop the keyboard's focus.
+composer.addEventListener("click", ({ target }) => {
+  if (target.matches("button:focus-visible")) question.focus();
+});
+
+// A refusal given during an answer ends with it.
+let wasAnswering = false;
+document.addEventListener("htmx:wsAfterMessage", () => {
+  const answering = composer.querySelector("#status").dataset.state === "answering";
+  if (wasAnswering && !answering) composer.querySelector(".request-error")?.remove();
+  wasAnswering = answering;
 });
 
 // Locked fields that no longer match the run mean that Ask will start a new one.
@@ -68,10 +82,14 @@ document.addEventListener("click", ({ target }) => {
     question.value = suggestion.textContent;
     question.focus();
   }
-  if (target.closest("[data-sidebar-toggle]")) {
-    if (sidebar.classList.toggle("open")) sidebar.querySelector("a").focus();
+  if (target === sidebarToggle) {
+    if (sidebar.classList.toggle("open")) (sidebar.querySelector("a") ?? sidebar.querySelector("input")).focus();
   } else if (!sidebar.contains(target)) {
     sidebar.classList.remove("open");
   }
 });
-document.addEventListener("keydown", ({ key }) => key === "Escape" && sidebar.classList.remove("open"));
+document.addEventListener("keydown", ({ key }) => {
+  if (key !== "Escape" || !sidebar.classList.contains("open")) return;
+  sidebar.classList.remove("open");
+  sidebarToggle.focus();
+});

@@ -7,19 +7,20 @@ from itertools import groupby
 
 from asgiref.sync import sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import QueryDict
+from django.template.loader import render_to_string
 
 from explorer.runs.errors import NotFound
 from explorer.runs.events import EventLog, RunEvent, log_of
 from explorer.runs.jobs import is_answering
 from explorer.runs.pages.frames import Frames
 from explorer.runs.pages.http import whole_number
-from explorer.runs.pages.stream_frames import STREAM_EVENTS, StreamFrames, swap
+from explorer.runs.pages.stream_frames import STREAM_EVENTS, StreamFrames
 
 logger = logging.getLogger(__name__)
 
 FRAME_SECONDS = 0.05
-_DELETED = '<p class="empty">This run was deleted. <a href="/">Start a new one</a>.</p>'
 
 
 class RunConsumer(AsyncWebsocketConsumer):
@@ -40,8 +41,8 @@ class RunConsumer(AsyncWebsocketConsumer):
     async def _feed(self) -> None:
         try:
             await self._follow()
-        except NotFound:
-            await self.send(swap("innerHTML", "turns", _DELETED))
+        except (NotFound, ObjectDoesNotExist):
+            await self.send(render_to_string("runs/deleted.html", {"run_id": self._run_id}))
         except Exception:
             logger.exception("The page of run %s could not be updated", self._run_id)
             await self.close()
@@ -55,7 +56,7 @@ class RunConsumer(AsyncWebsocketConsumer):
                 cursor = await self._catch_up(log, "")
             else:
                 cursor = log.end
-                await self._send_events(events)
+                await self._send_frame(await self._render(events))
             # Whatever arrives meanwhile goes out as one frame.
             await asyncio.sleep(FRAME_SECONDS)
 
@@ -63,18 +64,24 @@ class RunConsumer(AsyncWebsocketConsumer):
         """Bring a page from version `seen` to the present. Returns the cursor to go on from."""
         cursor, self._stream = log.end, None
         under_way = log.latest_answer() if is_answering(self._run_id) else []
-        if missed := await sync_to_async(self._frames.since)(seen):
-            await self.send(missed)
-        await self._send_events(under_way)
+        missed = await sync_to_async(self._frames.since)(seen)
+        # One frame, or the answer under way would be seen emptied and filled again.
+        await self._send_frame(missed + await self._render(under_way))
         return cursor
 
-    async def _send_events(self, events: Sequence[RunEvent]) -> None:
+    async def _send_frame(self, html: str) -> None:
+        if html:
+            await self.send(html)
+
+    async def _render(self, events: Sequence[RunEvent]) -> str:
+        parts: list[str] = []
         for streamed, group in groupby(events, lambda event: event.type in STREAM_EVENTS):
             batch = list(group)
             if not streamed:
                 self._frames.streaming = None
-                await self.send(await sync_to_async(self._frames.after)(batch))
+                parts.append(await sync_to_async(self._frames.after)(batch))
                 if self._frames.streaming is not None:
                     self._stream = StreamFrames(self._frames.streaming)
             elif self._stream and self._stream.index == batch[0].turn:
-                await self.send(self._stream.render(batch))
+                parts.append(self._stream.render(batch))
+        return "".join(parts)
