@@ -111,6 +111,18 @@ def test_stop_an_error_and_retry(app, model, page):
     expect(page.locator("#turn-2 .answer")).to_have_text("At last.")
 
 
+def test_a_refused_probe_is_not_said_to_have_needed_no_model(app, model, page):
+    model.script = lambda body: Answer(status=400) if probe_of(body) == "done" else "Fine."
+    run = ApiRun(app)
+    run.ask("Go")
+    page.goto(run.url)
+    expect(page.locator("[data-probe=done] .verdict")).to_have_text("failed")
+    page.get_by_role("link", name="Report").click()
+    expect(page.locator(".chart-bars > div", has_text="Is this done?").first).to_contain_text(
+        "failed"
+    )
+
+
 def test_an_overflow_offers_the_baselines(app, model, page):
     run = ApiRun(app)
     run.ask("Long " * 200)

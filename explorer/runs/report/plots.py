@@ -105,8 +105,10 @@ def _cache_bar(totals: Totals) -> Bar:
 
 def _cache_note(totals: Totals) -> str:
     prompt = totals.prompt
+    if not prompt.floor and prompt.unknown_parts:
+        return "tokens not reported"
     if not prompt.floor:
-        return "tokens not reported" if prompt.unknown_parts else "no model call"
+        return "failed" if totals.failed else "no model call"
     if totals.cached_share is not None:
         return f"{percent(totals.cached_share)} of {prompt.as_tokens} cached"
     if totals.estimated_cached:

@@ -30,6 +30,8 @@ class Verdict:
 def cache_verdict(result: ProbeResult) -> Verdict:
     state = result.cache_state
     share, estimate = percent(result.cached_share), percent(result.cached_share_estimate)
+    if state == "no-call" and result.error:
+        return Verdict("failed", "", "It ended before any model replied.")
     if state == "no-call":
         return Verdict("no model call", "", "It was worked out without a model.")
     if state == "rebuilt":
