@@ -1,5 +1,6 @@
 """Creating, finding and changing runs."""
 
+import re
 from collections.abc import Sequence
 
 from django.db import transaction
@@ -13,6 +14,8 @@ from explorer.runs.errors import NotFound, Refusal
 from explorer.runs.models import TITLE_LENGTH, Card, Run, Turn
 from explorer.runs.setups import Setup, remember
 from fanout.scheduling import SCHEDULES
+
+_EMPHASIS = re.compile(r"(?<!\w)(\*\*|`)(\S(?:.*?\S)??)\1(?!\w)")
 
 
 def get_run(run_id: str) -> Run:
@@ -99,6 +102,7 @@ def join_context(run: Run, turn: Turn, length: int) -> None:
 def as_title(text: str) -> str:
     """The first line of a question or of the title probe's reply, without its decoration."""
     line = text.strip()[: 4 * TITLE_LENGTH].partition("\n")[0]
+    line = _EMPHASIS.sub(r"\2", line)
     line = " ".join(line.strip("#*_`\"'“” \r").removeprefix("Title:").strip('*" ').split())
     return line if len(line) <= TITLE_LENGTH else f"{line[: TITLE_LENGTH - 1]}…"
 
