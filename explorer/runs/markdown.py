@@ -24,7 +24,7 @@ _cleaner = nh3.Cleaner(
         "a": {"href", "title"},
         "ol": {"start"},
         "button": {"type", "class", "data-copy"},
-        "div": {"class"},
+        "div": {"class", "tabindex"},
         "span": {"class"},
         "pre": {"tabindex"},
     },
@@ -85,6 +85,8 @@ def _parser() -> "MarkdownIt":
     parser.add_render_rule("fence", _code_block)
     parser.add_render_rule("code_block", _code_block)
     parser.add_render_rule("image", _image_as_link)
+    parser.add_render_rule("table_open", lambda *_: '<div class="scroll" tabindex="0"><table>')
+    parser.add_render_rule("table_close", lambda *_: "</table></div>\n")
     return parser
 
 
