@@ -1,5 +1,8 @@
 """The main job on a real llama.cpp, through the installed command."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.support.real_models import SMALL_MODEL
@@ -33,3 +36,22 @@ def test_every_annotation_is_served_from_the_cache_and_the_run_continues(tmp_pat
         assert run.post("continue-from", turnIndex=0, probeId="truncate").is_success
         run.ask_until("Say hello.", "answer")
         assert run.post("stop").json()["turns"][1]["answerPromptTokens"] < 150
+
+
+def engines():
+    """The id of every embedded engine's process, with its parent's."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
+    rows = (line.split() for line in listing.splitlines())
+    return {int(row[0]): int(row[1]) for row in rows if "explorer.providers.local.child" in row}
+
+
+@pytest.mark.model
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no ps.")
+def test_ctrl_c_mid_answer_leaves_no_engine_behind(tmp_path):
+    with Server(tmp_path, {"CONTEXT_EXPLORER_MODEL": SMALL_MODEL}) as server:
+        server.client.timeout = 600
+        ApiRun(server).ask_until("Tell a long story about a fox.", "delta")
+        [engine] = [pid for pid, parent in engines().items() if parent == server.process.pid]
+        assert server.interrupt() == 0
+        assert engine not in engines()
+        assert "Traceback" not in server.output
