@@ -32,7 +32,11 @@ _SCHEMA = {
     "required": ["question", "answer"],
     "additionalProperties": False,
 }
-_ASK = '{question}\nAnswer in a few words from our conversation, or say "unknown".'
+# With the way out last, a small model takes it even when it knows.
+_ASK = (
+    'Answer from our conversation, in a few words. Only if it does not say, reply "unknown".\n'
+    "{question}"
+)
 _EXCERPT_SIZES = (48, 400)
 _LONGEST_ANSWER_WORDS, _LONGEST_ANSWER = 6, 120
 _GUESSABLE = {"yes", "no", "true", "false", "none", "unknown", "user", "assistant", "the"}
