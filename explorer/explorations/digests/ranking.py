@@ -1,10 +1,8 @@
-"""Ranked search over Digests. SQLite finds what each term matches, and the weights add it up."""
+"""Ranked search over Digests. SQLite scores them, and says what each term matched."""
 
-import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from django.db import connection
@@ -32,6 +30,8 @@ SUCCESS_BONUS = 2
 
 _MOST_TERMS = 12
 _SHORTEST_PART = 3
+_AGE = "(julianday(%s) - julianday(s.updated_at))"
+_RECENCY = f"{RECENCY_BONUS} * (1 - min(max({_AGE} / {RECENCY_DAYS}, 0), 1))"
 # One bit for each weight, in their order. A tag is exact or partial, never both.
 _MATCHES = """
     CASE WHEN NOT instr(tag_words, %s) THEN 0
@@ -88,10 +88,10 @@ def rank(
         return []
     if within is not None and within.query.is_empty():
         return []
+    sql, parameters = _statement(terms, tags, solution_type, within)
     with connection.cursor() as cursor:
-        cursor.execute(*_statement(terms, tags, solution_type, within, now or timezone.now()))
-        rows = cursor.fetchall()
-    best = heapq.nlargest(limit, rows, key=_standing)
+        cursor.execute(sql, [(now or timezone.now()).isoformat(), *parameters, limit])
+        best = cursor.fetchall()
     digests = Digest.objects.select_related("session").defer("session__reply_tokens")
     found = digests.in_bulk([row[0] for row in best])
     return [Ranked(found[row[0]], _reasons(terms, row)) for row in best if row[0] in found]
@@ -109,11 +109,10 @@ def _statement(
     tags: Sequence[str],
     solution_type: str,
     within: QuerySet[SourceSession] | None,
-    now: datetime,
 ) -> tuple[str, list[Any]]:
-    """Its rows are the session's key, its age in days, its success, then each term's bits."""
-    columns, conditions = ["session_id", "success = 'yes' AS succeeded"], ["1"]
-    parameters: list[Any] = [now.isoformat()]
+    """It takes the time first and the limit last. A row is a key, two bonuses and the bits."""
+    columns, conditions = ["session_id", f"{SUCCESS_BONUS} * (success = 'yes') AS bonus"], ["1"]
+    parameters: list[Any] = []
     names = [f"term_{position}" for position in range(len(terms))]
     for name, term in zip(names, terms, strict=True):
         # "go" is in "django" and starts "good", so a short term must be a whole word.
@@ -132,46 +131,28 @@ def _statement(
         chosen, values = within.order_by().values("pk").query.sql_with_params()
         conditions.append(f"+session_id IN ({chosen})")
         parameters += values
-    # The OFFSET keeps SQLite from flattening the inner query and working out each term twice.
+    weighed = [(1 << position, weight) for position, weight in enumerate(WEIGHTS.values())]
+    points = [f"({name} & {bit} > 0) * {weight}" for name in names for bit, weight in weighed]
+    # The OFFSET keeps SQLite from flattening the inner query and working out each term again.
     sql = f"""
-        SELECT {", ".join(["s.id", "julianday(%s) - julianday(s.updated_at)", "succeeded", *names])}
+        SELECT {", ".join(["s.id", f"{_RECENCY} AS recency", "bonus", *names])}
         FROM (
             SELECT {", ".join(columns)} FROM digests_digest INDEXED BY digest_ranking
             WHERE {" AND ".join(conditions)} LIMIT -1 OFFSET 0
         ) CROSS JOIN explorations_sourcesession s ON s.id = session_id
         WHERE ({" OR ".join(names) or "1"}) AND s.entry_count > 0
+        ORDER BY {" + ".join([*points, "bonus", "recency"])} DESC, s.updated_at DESC LIMIT %s
     """
     return sql, parameters
 
 
-@cache
-def _kinds(bits: int) -> tuple[str, ...]:
-    return tuple(kind for position, kind in enumerate(WEIGHTS) if bits >> position & 1)
-
-
-@cache
-def _points(bits: int) -> int:
-    return sum(WEIGHTS[kind] for kind in _kinds(bits))
-
-
-def _recency(days: float) -> float:
-    return RECENCY_BONUS * (1 - max(days, 0) / RECENCY_DAYS) if days < RECENCY_DAYS else 0
-
-
-def _standing(row: tuple[Any, ...]) -> tuple[float, float]:
-    """The score; the newer wins a tie."""
-    return sum(map(_points, row[3:])) + _recency(row[1]) + SUCCESS_BONUS * row[2], -row[1]
-
-
 def _reasons(terms: dict[str, str], row: tuple[Any, ...]) -> tuple[Reason, ...]:
-    _, days, succeeded, *matches = row
+    _, recency, success, *matches = row
     reasons = [
-        Reason(kind, WEIGHTS[kind], typed)
+        Reason(kind, weight, typed)
         for typed, bits in zip(terms.values(), matches, strict=True)
-        for kind in _kinds(bits)
+        for position, (kind, weight) in enumerate(WEIGHTS.items())
+        if bits >> position & 1
     ]
-    bonuses = (
-        Reason("recency", round(_recency(days), 2)),
-        Reason("success", SUCCESS_BONUS * succeeded),
-    )
+    bonuses = Reason("recency", round(recency, 2)), Reason("success", success)
     return (*reasons, *(bonus for bonus in bonuses if bonus.points))

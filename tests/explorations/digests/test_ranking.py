@@ -66,6 +66,16 @@ def test_the_words_of_a_query_add_up_and_each_point_has_its_reason():
     ]
 
 
+def test_the_order_is_that_of_the_scores():
+    make_digest("topic", now=NOW, days=70, topics=["css"])
+    make_digest("fresh", now=NOW, days=3, first_prompt="css")
+    make_digest("done", now=NOW, days=80, summary="css", first_prompt="css", success="yes")
+    make_digest("tool", now=NOW, days=31, tools=["css"])
+    make_digest("part", now=NOW, days=90, tags=["scss"])
+
+    assert scores("css") == [("part", 7), ("done", 6), ("fresh", 5.5), ("topic", 5), ("tool", 2)]
+
+
 def test_a_tag_of_several_words_is_exact_when_it_is_the_query():
     make_digest("a", now=NOW, tags=["react-hooks"])
 

@@ -9,7 +9,7 @@ REMOVE = """
     INSERT INTO digests_words (digests_words, rowid, summary_words, prompt_words)
     VALUES ('delete', old.session_id, old.summary_words, old.prompt_words);
 """
-CREATE = [
+CREATE = (
     """
     CREATE VIRTUAL TABLE digests_words USING fts5(
         summary_words, prompt_words, content='digests_digest', content_rowid='session_id',
@@ -20,11 +20,11 @@ CREATE = [
     f"CREATE TRIGGER digests_insert AFTER INSERT ON digests_digest BEGIN {ADD} END",
     f"CREATE TRIGGER digests_update AFTER UPDATE ON digests_digest BEGIN {REMOVE} {ADD} END",
     f"CREATE TRIGGER digests_delete AFTER DELETE ON digests_digest BEGIN {REMOVE} END",
-]
-DROP = [
+)
+DROP = (
     *(f"DROP TRIGGER digests_{event}" for event in ("insert", "update", "delete")),
     "DROP TABLE digests_words",
-]
+)
 SCANNED = ["session", "success", "solution_type", "tag_words", "topic_words", "tool_words"]
 
 
