@@ -32,12 +32,16 @@ async def attempt(
         ) as response:
             if "html" in response.headers.get("content-type", ""):
                 raise failures.wrong_address(endpoint)
-            chunks = response.aiter_bytes()
+            chunks, delivered = response.aiter_bytes(), 0
             while not reader.ended:
                 chunk = await anext(chunks, None)
                 failure = _feed(endpoint, reader, decoder, chunk)
                 for delta in reader.deltas:
                     yield delta
+                    delivered += 1
+                    # A burst is read without ever waiting, which would hold back its first words.
+                    if delivered.bit_count() == 1:
+                        await asyncio.sleep(0)
                 reader.deltas.clear()
                 if failure:
                     raise failure

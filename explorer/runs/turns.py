@@ -34,8 +34,8 @@ class Fanout:
 @transaction.atomic
 def begin(run_id: str, question: str, notices: Sequence[str] = ()) -> tuple[Turn, Context]:
     """The caller knows that nothing is under way in this run, so any open turn was abandoned."""
-    settle(Turn.objects.filter(run_id=run_id))
     run = get_run(run_id)
+    settle(run.turns.filter(index=run.turn_count - 1))
     context = live_context(run)
     turn = Turn.objects.create(
         run=run,
@@ -151,7 +151,7 @@ def close(fanout: Fanout, *, ends_turn: bool) -> None:
 def settle(turns: QuerySet[Turn]) -> None:
     """Close whatever a dead process or a failed write left open among these turns."""
     unfinished = turns.filter(status__in=[Turn.Status.ANSWERING, Turn.Status.PROBING])
-    for turn in unfinished.select_related("run"):
+    for turn in unfinished:
         turn.status = Turn.Status.COMPLETE if turn.answered else Turn.Status.INTERRUPTED
         turn.save(update_fields=["status"])
         turn.cards.filter(status=Card.Status.PENDING).update(status=Card.Status.SKIPPED)
