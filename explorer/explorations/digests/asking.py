@@ -129,8 +129,11 @@ async def ask(question: str, model: Model, scope: Scope) -> AsyncGenerator[Answe
 
 
 def _request(answer: Answer, model: Model) -> Request:
-    listed = "\n\n".join(f"Source [{n}]: {s.heading}\n{s.text}" for n, s in answer.sources.items())
-    # With the question in the same turn as the sources, a small model only copies them out.
+    # A small model copies out sources that look like citations, or that share the question's turn.
+    listed = "\n".join(
+        f'<source number="{number}" from="{source.heading}">\n{source.text}\n</source>'
+        for number, source in answer.sources.items()
+    )
     messages = (
         system(_ROLE),
         user(f"<sources>\n{listed}\n</sources>\n\n{_HOW}"),

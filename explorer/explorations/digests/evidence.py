@@ -110,7 +110,7 @@ def gather(question: str, scope: Scope, room: int) -> Evidence:
     for source in filter(None, chain.from_iterable(candidates)):
         if source.text in sources:  # A fork repeats the Beats that it copied.
             continue
-        room -= estimate_text(source.heading + source.text) + 4
+        room -= estimate_text(source.heading + source.text) + 10
         if sources and (room < 0 or len(sources) == _MOST_SOURCES):
             notes.append(f"More was found than fits: the best {len(sources)} sources were read.")
             break
