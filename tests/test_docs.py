@@ -21,7 +21,7 @@ def anchors(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_the_examples_run(page, app, tmp_path):
     script = tmp_path / "example.py"
     script.write_text("\n".join(examples(page)), "utf-8")

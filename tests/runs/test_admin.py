@@ -110,5 +110,5 @@ def test_the_admin_and_the_report_work_under_the_content_security_policy(app, ne
         page.get_by_role("button", name="Go").click()
     assert download.value.suggested_filename == f"run-{run.id}.zip"
     page.get_by_role("link", name="Report", exact=True).click()
-    assert page.get_by_role("img", name="Context size by turn").bounding_box()["width"] > 200
+    assert page.get_by_role("group", name="Context size by turn").bounding_box()["width"] > 200
     assert page.evaluate("document.documentElement.scrollWidth") == 390
