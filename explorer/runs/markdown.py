@@ -1,8 +1,8 @@
 """Model output as HTML. It is untrusted: raw HTML stays text, and the result is sanitised too."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import nh3
@@ -93,10 +93,11 @@ def _parser() -> "MarkdownIt":
 def _code_block(_: Any, tokens: "Sequence[Token]", index: int, *__: Any) -> str:
     token = tokens[index]
     language = token.info.strip().partition(" ")[0]
+    code = _highlight(token.content, language.lower())
     return (
         f'<div class="code"><div class="code-bar"><span>{escape(language)}</span>'
         '<button type="button" class="quiet" data-copy>Copy</button></div>'
-        f'<pre tabindex="0"><code>{_highlight(token.content, language)}</code></pre></div>'
+        f'<pre tabindex="0"><code>{code}</code></pre></div>'
     )
 
 
@@ -107,14 +108,30 @@ def _image_as_link(_: Any, tokens: "Sequence[Token]", index: int, *__: Any) -> s
 
 
 def _highlight(code: str, language: str) -> str:
+    if language not in _languages() or len(code) > _HIGHLIGHTED_CHARACTERS:
+        return escape(code)
+    # A streaming tail is drawn again for every few characters, but its whole lines stay the same.
+    whole_lines = code[: code.rfind("\n") + 1]
+    colour = _coloured_tail if len(code) <= _TAIL_CHARACTERS else _coloured
+    return colour(whole_lines, language) + escape(code[len(whole_lines) :])
+
+
+def _coloured(code: str, language: str) -> str:
+    return _highlighter(language)(code)
+
+
+_coloured_tail = lru_cache(maxsize=256)(_coloured)
+
+
+@cache
+def _highlighter(language: str) -> Callable[[str], str]:
     from pygments import highlight
     from pygments.formatters.html import HtmlFormatter
     from pygments.lexers import get_lexer_by_name
 
-    if language.lower() not in _languages() or len(code) > _HIGHLIGHTED_CHARACTERS:
-        return escape(code)
     lexer = get_lexer_by_name(language, stripnl=False, ensurenl=False)
-    return highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="t-"))
+    formatter = HtmlFormatter(nowrap=True, classprefix="t-")
+    return lambda code: highlight(code, lexer, formatter)
 
 
 @cache

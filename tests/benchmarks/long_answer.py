@@ -8,16 +8,18 @@ from tests.benchmarks.rig import cpu_seconds, instant_app, streaming
 from tests.support.browser import launch
 from tests.support.runs import ApiRun
 
-# When the last words are on the page, by the clock that Python shares.
-_WATCH = """() => new MutationObserver((changes) => {
-    const ended = (node) => node.textContent.includes("THE-END");
-    if (changes.some((change) => [...change.addedNodes].some(ended))) window.endedAt ??= Date.now();
-}).observe(document.getElementById("turns"), {childList: true, subtree: true})"""
+# Counted in the page: Playwright's own frame events would pile up while Python reads the answer.
+_WATCH = """() => {
+    window.received = 0;
+    document.addEventListener("htmx:wsAfterMessage", ({detail: {message}}) => {
+        window.received += new Blob([message]).size;
+        if (message.includes("END")) window.endedAt ??= Date.now();
+    });
+}"""
 
 
 def measure(server, browser, tokens):
-    run, page, sent = ApiRun(server, probes=[]), browser.new_page(), []
-    page.on("websocket", lambda socket: socket.on("framereceived", lambda f: sent.append(len(f))))
+    run, page = ApiRun(server, probes=[]), browser.new_page()
     page.goto(run.url)
     page.evaluate(_WATCH)
     tools = page.context.new_cdp_session(page)
@@ -25,10 +27,11 @@ def measure(server, browser, tokens):
     cpu, began = cpu_seconds(server), time.time()
     ended = [time.time() for e in run.events(streaming(tokens, 200)) if e["type"] == "delta"][-1]
     page.wait_for_selector("[data-status=complete]")
+    sent = page.evaluate("window.received")
     lag = page.evaluate("window.endedAt") - ended * 1000
     busy = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
     print(
-        f"| {tokens:,} | {tokens / (ended - began):.0f} | {lag:.0f} ms | {sum(sent) / 1e6:.2f} MB "
+        f"| {tokens:,} | {tokens / (ended - began):.0f} | {lag:.0f} ms | {sent / 1e6:.2f} MB "
         f"| {cpu_seconds(server) - cpu:.1f} s | {busy['TaskDuration']:.1f} s |"
     )
     page.close()
