@@ -46,7 +46,7 @@ def test_it_asks_before_it_spends(provider, monkeypatch, reply, spends):
     if spends:
         bench("--way", "warm", model="openai/gpt-4o")
     else:
-        with pytest.raises(CommandError, match=r"Nothing was spent|about \$0\.\d+\. Add --yes"):
+        with pytest.raises(CommandError, match="Add --yes" if reply is None else "Nothing was"):
             bench("--way", "warm", model="openai/gpt-4o")
     assert bool(provider.requests) == spends
 

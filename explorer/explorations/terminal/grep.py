@@ -7,7 +7,6 @@ from django.core.management import CommandError
 from rich.text import Text
 
 from explorer.explorations.search import search
-from explorer.explorations.terminal.output import plain
 from explorer.explorations.terminal.subcommand import (
     Invocation,
     Subcommand,
@@ -15,6 +14,7 @@ from explorer.explorations.terminal.subcommand import (
     filtered,
     positive,
 )
+from explorer.terminal import plain
 
 
 def _add_arguments(parser: ArgumentParser) -> None:

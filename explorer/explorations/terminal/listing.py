@@ -9,7 +9,6 @@ from rich.table import Column
 from compaction.codec import Json
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import RECENT_DAYS, SourceSession
-from explorer.explorations.terminal.output import figures, local_time, number, one_line
 from explorer.explorations.terminal.subcommand import (
     Invocation,
     Subcommand,
@@ -17,6 +16,7 @@ from explorer.explorations.terminal.subcommand import (
     filtered,
     positive,
 )
+from explorer.terminal import figures, local_time, number, one_line
 
 Children = dict[int | None, list[SourceSession]]
 

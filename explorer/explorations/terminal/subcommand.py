@@ -8,7 +8,7 @@ from pathlib import Path
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.sources import SOURCES
 from explorer.explorations.sync import SyncReport
-from explorer.explorations.terminal.output import Output
+from explorer.terminal import Output
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,11 +15,11 @@ from explorer.explorations.digests.asking import Answer, ask
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.scopes import find_scope
 from explorer.explorations.digests.terminal.running import add_model, model_loop
-from explorer.explorations.terminal.output import one_line, plain
 from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered
 from explorer.runs.errors import Refusal
 from explorer.runs.templatetags.figures import dollars, number
 from explorer.server.serving import DEFAULT_HOST, DEFAULT_PORT
+from explorer.terminal import one_line, plain
 
 
 def add_arguments(parser: ArgumentParser) -> None:

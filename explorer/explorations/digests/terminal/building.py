@@ -1,6 +1,5 @@
 """`sessions digest build` and `sessions index`"""
 
-import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,9 +14,9 @@ from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.terminal.running import add_model, model_loop
 from explorer.explorations.lookup import UnknownSession, resolve, short_id
 from explorer.explorations.models import SessionQuerySet, SourceSession
-from explorer.explorations.terminal.output import inert, one_line
 from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered, positive
 from explorer.runs.templatetags.figures import dollars, number
+from explorer.terminal import inert, one_line
 
 if TYPE_CHECKING:
     from explorer.explorations.digests.building import Build, Item
@@ -103,15 +102,10 @@ def _get_consent(call: Invocation, build: "Build") -> None:
             f"The price of {build.model.ref} is unknown, so --max-cost cannot be kept to. "
             "Use --yes with --limit instead."
         )
-    if build.model.traits.on_this_machine or call.options.yes or limited:
-        return
-    if not sys.stdin.isatty():
-        raise CommandError(
-            "Nothing was sent. Add --yes to agree, or --max-cost USD to set a limit."
+    if not (build.model.traits.on_this_machine or call.options.yes or limited):
+        call.out.confirm(
+            "Nothing was sent.", "Add --yes to agree, or --max-cost USD to set a limit."
         )
-    call.out.note("Go ahead? [y/N]")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise CommandError("Nothing was sent.")
 
 
 @contextmanager

@@ -10,9 +10,9 @@ from compaction.codec import Json
 from explorer.explorations.digests import insights
 from explorer.explorations.digests.models import OUTCOMES
 from explorer.explorations.digests.terminal.searching import NO_DIGESTS
-from explorer.explorations.terminal.output import Output, figures, number, one_line, plain
 from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered, positive
 from explorer.runs.templatetags.figures import dollars
+from explorer.terminal import Output, figures, number, one_line, plain
 
 _BAR_WIDTH = 24
 

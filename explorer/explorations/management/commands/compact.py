@@ -13,12 +13,12 @@ from explorer import providers
 from explorer.explorations.beats import context_at
 from explorer.explorations.sources.umwelten import RUNS
 from explorer.explorations.terminal.opening import is_file, open_session
-from explorer.explorations.terminal.output import Output, inert
 from explorer.explorations.terminal.subcommand import positive
 from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
 from explorer.runs.contexts import live_context
 from explorer.runs.models import Run
 from explorer.runs.setups import default_setup
+from explorer.terminal import Output, inert
 from explorer.tools import TOOL_SPECS
 
 

@@ -15,7 +15,8 @@ from explorer.explorations.membership import all_saved, members_of, save_in
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.projection import sessions_in
 from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
-from explorer.explorations.terminal.output import (
+from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
+from explorer.terminal import (
     Output,
     figures,
     inert,
@@ -23,7 +24,6 @@ from explorer.explorations.terminal.output import (
     number,
     one_line,
 )
-from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
 
 
 class Command(BaseCommand):

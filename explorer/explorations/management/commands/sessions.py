@@ -7,10 +7,10 @@ from explorer.explorations.digests.terminal.commands import ANALYZE, DIGEST, IND
 from explorer.explorations.terminal.beats import BEATS
 from explorer.explorations.terminal.grep import GREP
 from explorer.explorations.terminal.listing import LIST
-from explorer.explorations.terminal.output import Output
 from explorer.explorations.terminal.show import SHOW
 from explorer.explorations.terminal.subcommand import Invocation
 from explorer.explorations.terminal.sync import SYNC, add_sessions_dir, mention_skipped, sync_first
+from explorer.terminal import Output
 
 SUBCOMMANDS = (
     SYNC,

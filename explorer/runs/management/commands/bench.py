@@ -1,6 +1,4 @@
 import asyncio
-import json
-import sys
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -12,6 +10,7 @@ from explorer import providers
 from explorer.runs.bench.ways import WAYS, Measurement, Way, estimated_cost, measure, warm_up
 from explorer.runs.setups import default_setup
 from explorer.runs.templatetags.figures import UNKNOWN, dollars, duration, number
+from explorer.terminal import Output
 
 FEWEST_TOKENS, MOST_TOKENS = 100, 1_000_000
 _REPLY_ROOM = 600
@@ -46,35 +45,36 @@ class Command(BaseCommand):
             raise CommandError(f"--tokens must be from {FEWEST_TOKENS} to {MOST_TOKENS:,}.")
         ways = [way for way in WAYS if not options["way"] or way.id in options["way"]]
         measured: list[Measurement] = []
+        out = Output(self)
         with asyncio.Runner() as runner:
             try:
                 model = runner.run(_open(options["model"], tokens))
                 if not yes:
-                    _confirm_spending(model, ways, tokens)
+                    _confirm_spending(out, model, ways, tokens)
                 try:
                     runner.run(_measure_all(model, ways, tokens, measured))
                 finally:
                     # What was measured before a failure or Ctrl-C has been paid for.
                     if measured:
-                        self._print(model, measured, as_json=options["json"])
+                        _print(out, model, measured, as_json=options["json"])
             except ModelError as error:
                 raise CommandError(error) from None
             finally:
                 runner.run(providers.shutdown())
 
-    def _print(self, model: Model, measured: Sequence[Measurement], *, as_json: bool) -> None:
-        from explorer.runs.tables import print_table
 
-        if as_json:
-            ways = [each.to_json() for each in measured]
-            self.stdout.write(json.dumps({"model": model.ref.to_json(), "ways": ways}))
-            return
-        notes = ["Tokens and wall time are the probes'. Cost includes both answers."]
-        if any(each.probes.evaluated is None for each in measured):
-            notes.append("Cached counts were not reported, so compare the times.")
-        notes += [f"{each.way.label}. {error}" for each in measured for error in each.errors]
-        rows = [(each.way.label, _cells(each)) for each in measured]
-        print_table(self.stdout, f"Fan-out on {model.ref}", _HEADINGS, rows, notes)
+def _print(out: Output, model: Model, measured: Sequence[Measurement], *, as_json: bool) -> None:
+    if as_json:
+        out.json({"model": model.ref.to_json(), "ways": [each.to_json() for each in measured]})
+        return
+    out.text(f"Fan-out on {model.ref}\n", "bold")
+    out.figure_table(_HEADINGS, [(each.way.label, _cells(each)) for each in measured])
+    out.text("\nTokens and wall time are the probes'. Cost includes both answers.")
+    if any(each.probes.evaluated is None for each in measured):
+        out.text("Cached counts were not reported, so compare the times.")
+    for each in measured:
+        for error in each.errors:
+            out.text(f"{each.way.label}. {error}")
 
 
 async def _open(name: str | None, tokens: int) -> Model:
@@ -87,19 +87,15 @@ async def _open(name: str | None, tokens: int) -> Model:
     return model
 
 
-def _confirm_spending(model: Model, ways: Sequence[Way], tokens: int) -> None:
+def _confirm_spending(out: Output, model: Model, ways: Sequence[Way], tokens: int) -> None:
     rates = model.rates()
     if rates and not rates.input and not rates.output:
         return
     price = (
         f"up to about {dollars(estimated_cost(rates, ways, tokens))}" if rates else "an unknown sum"
     )
-    warning = f"Measuring {model.ref} will cost {price}."
-    if not sys.stdin.isatty():
-        raise CommandError(f"{warning} Add --yes to go ahead.")
-    print(f"{warning} Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise CommandError("Nothing was spent.")
+    out.note(f"Measuring {model.ref} will cost {price}.")
+    out.confirm("Nothing was spent.", "Add --yes to go ahead.")
 
 
 async def _measure_all(

@@ -7,6 +7,7 @@ from django.template.defaultfilters import pluralize
 
 from explorer.runs.errors import Refusal
 from explorer.runs.store import find_run
+from explorer.terminal import Output, one_line
 
 if TYPE_CHECKING:
     from explorer.runs.report.reports import Report
@@ -41,19 +42,15 @@ class Command(BaseCommand):
 
     def _print(self, report: "Report") -> None:
         from explorer.runs.report.formats import TABLE_HEADINGS, table_rows
-        from explorer.runs.tables import print_table
 
         turns = f"{len(report.turns):,} turn{pluralize(len(report.turns))}"
         last = report.turns[-1]
         size = last.switches[-1].tokens_after if last.switches else last.context_tokens_after
         costs = (f"{t.label} cost: {t.cost.as_dollars}." for t in (report.answers, report.fanouts))
-        print_table(
-            self.stdout,
-            f"{report.title} ({turns}, {size:,} tokens in context)",
-            TABLE_HEADINGS,
-            table_rows(report),
-            [" ".join(costs), report.savings_text, *report.notes],
-        )
+        out = Output(self)
+        out.text(f"{one_line(report.title)} ({turns}, {size:,} tokens in context)\n", "bold")
+        out.figure_table(TABLE_HEADINGS, table_rows(report))
+        out.text("\n".join(["", " ".join(costs), report.savings_text, *report.notes]))
 
 
 def _report(text: str) -> "Report":

@@ -1,20 +1,20 @@
-"""Terminal output in which a transcript's text is only ever text: no markup, no escape codes."""
+"""Terminal output in which untrusted text is only ever text: no markup, no escape codes."""
 
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Any, cast
 
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console
+from rich.segment import Segments
 from rich.table import Column, Table
 from rich.text import Text
-
-from explorer.explorations.sync import Progress
 
 # Control characters but tab and newline, and the marks that reverse the direction of text.
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -69,16 +69,24 @@ class Output:
         self._errors.print(plain(text, "dim"), soft_wrap=True)
 
     def table(self, columns: Iterable[Column | str], rows: Iterable[Iterable[str | Text]]) -> None:
-        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        table.padding = (0, 1, 0, 0)
+        table = _table(columns, rows)
         table.expand = self._console.is_terminal and any(column.ratio for column in table.columns)
-        for row in rows:
-            cells: list[RenderableType] = [plain(c) if isinstance(c, str) else c for c in row]
-            table.add_row(*cells)
+        self._print(table, self.width)
+
+    def figure_table(
+        self, headings: Sequence[str], rows: Iterable[tuple[str, Sequence[str]]]
+    ) -> None:
+        """Each row is a label and its figures. No figure is ever cut to fit the window."""
+        columns = figures(*(heading.replace(" ", "\n", 1) for heading in headings))
+        table = _table(["", *columns], ([one_line(label), *cells] for label, cells in rows))
+        self._print(table, _PIPE_WIDTH)
+
+    def _print(self, table: Table, width: int) -> None:
+        options = self._console.options.update(width=width)
         if self._console.is_terminal:
-            self._console.print(table)
+            self._console.print(Segments(self._console.render(table, options)), crop=False)
         else:  # a file has no use for the padding at the end of a line
-            for line in self._console.render_lines(table, pad=False):
+            for line in self._console.render_lines(table, options, pad=False):
                 self._stdout.write("".join(segment.text for segment in line).rstrip() + "\n")
 
     def facts(self, facts: dict[str, str]) -> None:
@@ -88,12 +96,20 @@ class Output:
             if value:
                 self.text(Text.assemble((label.ljust(width), "dim"), plain(value)))
 
+    def confirm(self, refusal: str, remedy: str) -> None:
+        """Returns if the user says yes. `remedy` tells a script how to agree beforehand."""
+        if not sys.stdin.isatty():
+            raise CommandError(f"{refusal} {remedy}")
+        self._errors.print("Go ahead? [y/N] ", end="")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise CommandError(refusal)
+
     @property
     def width(self) -> int:
         return self._console.width
 
     @contextmanager
-    def progress(self, label: str) -> Iterator[Progress | None]:
+    def progress(self, label: str) -> Iterator[Callable[[int, int], None] | None]:
         """A bar that goes when the work is done. Only a terminal gets one."""
         if not self._errors.is_terminal:
             yield None
@@ -104,6 +120,14 @@ class Output:
         with progress.Progress(*columns, console=self._errors, transient=True) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _table(columns: Iterable[Column | str], rows: Iterable[Iterable[str | Text]]) -> Table:
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.padding = (0, 1, 0, 0)
+    for row in rows:
+        table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
+    return table
 
 
 def _console(file: object) -> Console:
