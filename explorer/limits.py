@@ -14,6 +14,10 @@ UPLOAD_BYTES = 256 * MIB
 SOCKET_MESSAGE_BYTES = 64 * MIB
 """An outgoing socket message."""
 
+TRANSCRIPT_LINE_CHARS = 64_000_000
+"""The longest line of a JSON Lines file, and the largest file that is one JSON document."""
+
+TRANSCRIPT_DEPTH = 200
 JSON_DEPTH = 64
 PROBES_PER_RUN = 64
 TURNS_IN_FLIGHT = 128

@@ -5,17 +5,17 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from time import perf_counter
 
-from compaction.codec import Json
-from compaction.model import Event, Model, ModelError, ModelRef, Request, Traits
-from compaction.usage import Rates, Usage, unreported
+from compaction.model import Event, Model, ModelError, Request
+from compaction.usage import Usage, unreported
+from compaction.wrapping import ModelWrapper
 from fanout.prefix import digest
 from fanout.results import ProbeResult
 from fanout.scheduling import Scheduler
 
 
-class MeteredModel:
+class MeteredModel(ModelWrapper):
     def __init__(self, model: Model, scheduler: Scheduler, timeout: float) -> None:
-        self._model = model
+        super().__init__(model)
         self._scheduler = scheduler
         self._timeout = timeout
         self._calls: list[tuple[Request, Usage]] = []
@@ -23,23 +23,6 @@ class MeteredModel:
         self._queued = 0.0
         self.deadline = asyncio.timeout(timeout)
         """Stands still while the probe waits its turn: a long queue is not a hung probe."""
-
-    @property
-    def ref(self) -> ModelRef:
-        return self._model.ref
-
-    @property
-    def traits(self) -> Traits:
-        return self._model.traits
-
-    def body(self, request: Request) -> Json:
-        return self._model.body(request)
-
-    async def window(self) -> int | None:
-        return await self._model.window()
-
-    def rates(self) -> Rates | None:
-        return self._model.rates()
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         waiting_since = perf_counter()

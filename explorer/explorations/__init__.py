@@ -1,5 +1,6 @@
 """Source Sessions and the Explorations made of them. These names work from a plain script."""
 
+from explorer.explorations.beats import context_at, find_beats
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.manifest import ManifestError
 from explorer.explorations.projection import (
@@ -9,6 +10,7 @@ from explorer.explorations.projection import (
     search_exploration,
 )
 from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
+from explorer.explorations.sources import TranscriptError, read_file
 
 __all__ = [
     "Exploration",
@@ -16,8 +18,12 @@ __all__ = [
     "Member",
     "Projection",
     "SavedExplorationStore",
+    "TranscriptError",
     "UnknownExploration",
+    "context_at",
+    "find_beats",
     "infer_explorations",
     "project_sessions",
+    "read_file",
     "search_exploration",
 ]

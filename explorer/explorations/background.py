@@ -14,8 +14,6 @@ from compaction.codec import Json
 from explorer.explorations.parsing import child_environment
 from explorer.home import data_dir
 
-__all__ = ["SyncStatus", "start_sync", "sync_status"]
-
 
 @dataclass(frozen=True, slots=True)
 class SyncStatus:

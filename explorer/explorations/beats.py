@@ -11,8 +11,6 @@ from compaction.sizes import estimate_message
 from compaction.validity import repair
 from explorer.explorations.transcript import Entry
 
-__all__ = ["Beat", "context_at", "context_of", "find_beats"]
-
 _EXCERPT_CHARS = 1000
 
 

@@ -12,7 +12,6 @@ from compaction.codec import Json, known
 if TYPE_CHECKING:
     from explorer.explorations.models import SourceSession
 
-__all__ = ["Exploration", "Kind", "Member"]
 
 Kind = Literal["default", "virtual", "saved"]
 

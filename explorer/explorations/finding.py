@@ -10,8 +10,6 @@ from explorer.explorations.exploration import Exploration
 from explorer.explorations.models import SourceSession
 from explorer.explorations.search import Hit, search
 
-__all__ = ["MOST_MEMBERS", "Found", "Round", "from_search", "rounds"]
-
 MOST_MEMBERS = 100
 
 _HITS_A_ROUND = 60

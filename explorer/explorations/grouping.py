@@ -9,8 +9,6 @@ from compaction.wording import count
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.models import SourceSession
 
-__all__ = ["Group", "infer_groups"]
-
 _TRUNKS = {"", "HEAD", "dev", "develop", "main", "master", "trunk"}
 _SAME_BRANCH = timedelta(days=14)
 _SAME_FILES = timedelta(days=3)

@@ -6,8 +6,6 @@ from django.db.models import Q
 
 from explorer.explorations.models import SourceSession
 
-__all__ = ["AmbiguousSession", "UnknownSession", "resolve", "short_id"]
-
 _SHORTEST_BARE_PREFIX = 4
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

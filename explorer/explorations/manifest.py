@@ -12,8 +12,6 @@ from compaction.codec import Json
 from explorer.explorations.exploration import Exploration, Member
 from explorer.limits import MIB
 
-__all__ = ["Manifest", "ManifestError", "read_manifest"]
-
 VERSION = 1
 
 _MOST_BYTES = 8 * MIB

@@ -12,8 +12,6 @@ from explorer.explorations.saved import SavedExplorationStore, newest_first
 from explorer.runs.models import Preference
 from explorer.runs.setups import remember
 
-__all__ = ["all_saved", "folders_for", "known_folders", "members_of", "save_in", "sessions_of"]
-
 _FOLDERS = "exploration_folders"
 
 

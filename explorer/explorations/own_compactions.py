@@ -15,8 +15,6 @@ from compaction.transcript import transcript
 from explorer.explorations.beats import context_of
 from explorer.explorations.transcript import Entry
 
-__all__ = ["Comparison", "Side", "compare"]
-
 
 @dataclass(frozen=True, slots=True)
 class Side:

@@ -12,7 +12,6 @@ from explorer.explorations.exploration import Exploration
 if TYPE_CHECKING:
     from explorer.explorations.models import SessionQuerySet, SourceSession
 
-__all__ = ["Projection", "infer_explorations", "project_sessions", "search_exploration"]
 
 T = TypeVar("T")
 ProjectPath = str | os.PathLike[str]

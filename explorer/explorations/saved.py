@@ -18,8 +18,6 @@ from compaction.codec import Json
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.manifest import VERSION, ManifestError, read_manifest
 
-__all__ = ["SavedExplorationStore", "UnknownExploration"]
-
 NAME_LENGTH = 200
 
 _SLUG_LENGTH = 56  # at four bytes a character, still a valid file name

@@ -14,8 +14,6 @@ from compaction.codec import Json
 from explorer.explorations.models import SourceSession
 from explorer.explorations.query import Query
 
-__all__ = ["Hit", "search"]
-
 _BEFORE, _AFTER = 60, 160
 _COLUMNS = "e.id, e.session_id, e.position, e.beat, e.role, e.kind, e.text, e.extra"
 

@@ -13,8 +13,6 @@ from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.sources import SOURCES
 from explorer.runs.errors import Refusal
 
-__all__ = ["Room", "Seed", "seed_at", "seed_of"]
-
 _HEADING_TOKENS = 60
 _LEAST_SHARE = 150
 _size = Sizer().total

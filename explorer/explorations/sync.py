@@ -25,18 +25,6 @@ from explorer.explorations.rows import Rows
 from explorer.explorations.sources import SOURCES, TranscriptError, describe_skipped, files_in
 from explorer.home import data_dir
 
-__all__ = [
-    "Problem",
-    "SyncReport",
-    "add_folder",
-    "forget_folder",
-    "problems",
-    "prune",
-    "sync",
-    "sync_file",
-    "uploads_dir",
-]
-
 Progress = Callable[[int, int], None]
 """Told how many of the changed files have been read, and how many there are."""
 

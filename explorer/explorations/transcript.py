@@ -6,8 +6,6 @@ from typing import Literal
 
 from compaction.messages import Message
 
-__all__ = ["Entry", "EntryKind", "Transcript"]
-
 EntryKind = Literal["prompt", "message", "injected", "compaction"]
 """
 - `prompt`: what a person asked. It starts a Beat.

@@ -12,8 +12,6 @@ from explorer.explorations.sources import TranscriptError
 from explorer.explorations.sync import sync_file, uploads_dir
 from explorer.limits import MIB, UPLOAD_BYTES
 
-__all__ = ["add_upload"]
-
 
 def add_upload(name: str, chunks: Iterable[bytes]) -> list[SourceSession]:
     """Keeps a file and returns its sessions. If it is refused (TranscriptError), nothing is kept.

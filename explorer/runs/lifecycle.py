@@ -13,7 +13,7 @@ def recover() -> None:
         turns.settle(Turn.objects.all())
         waiting = Card.objects.filter(status=Card.Status.PENDING)
         for run in Run.objects.filter(id__in=waiting.values("turn__run_id")):
-            run.commit("updated_at")
+            run.touch()
         waiting.update(status=Card.Status.SKIPPED)
     directory.recover()
 

@@ -119,6 +119,10 @@ class Run(Calibrated):
         else:
             self.cost_usd += usage.cost_usd
 
+    def touch(self) -> None:
+        """Mark a change in its turns as a new version."""
+        self.commit("updated_at")
+
     def commit(self, *fields: str) -> None:
         """Save as a new version: the named fields, or all."""
         self.updated_at = timezone.now()

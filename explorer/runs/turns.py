@@ -108,7 +108,7 @@ def reopen(run_id: str, index: int, probes: Sequence[Probe] | None) -> Fanout:
         raise TooLarge(f"A turn holds at most {limits.PROBES_PER_RUN} probes. Use a later turn.")
     turn.cards.filter(pk__in=[card.pk for card in replaced]).update(superseded=True)
     cards = Card.objects.bulk_create(_card(turn, probe, orders[probe.id]) for probe in probes)
-    turn.run.commit("updated_at")
+    turn.run.touch()
     return Fanout(turn, turn_context(turn), cards)
 
 
@@ -145,7 +145,7 @@ def close(fanout: Fanout, *, ends_turn: bool) -> None:
         Card.objects.filter(pk__in=waiting).update(status=Card.Status.SKIPPED)
     if ends_turn:
         Turn.objects.filter(pk=fanout.turn.pk).update(status=Turn.Status.COMPLETE)
-    fanout.turn.run.commit("updated_at")
+    fanout.turn.run.touch()
 
 
 def settle(turns: QuerySet[Turn]) -> None:
@@ -155,7 +155,7 @@ def settle(turns: QuerySet[Turn]) -> None:
         turn.status = Turn.Status.COMPLETE if turn.answered else Turn.Status.INTERRUPTED
         turn.save(update_fields=["status"])
         turn.cards.filter(status=Card.Status.PENDING).update(status=Card.Status.SKIPPED)
-        turn.run.commit("updated_at")
+        turn.run.touch()
 
 
 def _record_answer(turn: Turn, answer: Answer) -> Run:

@@ -8,12 +8,12 @@ from compaction import (
     handoff,
     lost_literals,
     problems,
-    summary_of,
     tool_result,
     user,
     with_pinned_facts,
     with_summary,
 )
+from compaction.editing import summary_of
 from tests.support.conversations import agent_session, alternates, chat
 
 

@@ -2,16 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compaction import (
-    ToolCall,
-    assistant,
-    find_literals,
-    lost_literals,
-    mark_lost,
-    share_kept,
-    system,
-    user,
-)
+from compaction import ToolCall, assistant, lost_literals, system, user
+from compaction.literals import find_literals
+from compaction.loss import mark_lost, share_kept
 from tests.support.conversations import texts
 
 

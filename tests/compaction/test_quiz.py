@@ -3,18 +3,8 @@ import re
 
 import pytest
 
-from compaction import (
-    Answer,
-    ModelError,
-    Question,
-    Score,
-    Usage,
-    compact,
-    system,
-    take_quiz,
-    user,
-    write_quiz,
-)
+from compaction import ModelError, Usage, compact, system, take_quiz, user, write_quiz
+from compaction.quiz import Answer, Question, Score
 from tests.support.conversations import agent_session, chat
 from tests.support.scripted_model import ScriptedModel
 

@@ -6,7 +6,6 @@ from compaction import (
     CompactionError,
     ModelError,
     Options,
-    Record,
     Reply,
     Sizer,
     ToolCall,
@@ -15,6 +14,7 @@ from compaction import (
     assistant,
     compact,
 )
+from compaction.result import Record
 from tests.support.conversations import agent_session, chat
 from tests.support.scripted_model import ScriptedModel
 

@@ -17,8 +17,6 @@ from explorer.explorations.digests.words import invented, share_found, stems
 from explorer.runs.errors import Refusal
 from fanout.admission import answering
 
-__all__ = ["CITATION", "Answer", "ask"]
-
 NOTHING_FOUND = "Found nothing about that in these sessions, so no model was asked."
 CITATION = re.compile(r"(?<![A-Za-z0-9_])\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()")
 

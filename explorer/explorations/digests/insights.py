@@ -14,8 +14,6 @@ from explorer.explorations.digests.models import OUTCOMES, SOLUTION_TYPES, STATE
 from explorer.explorations.digests.words import words
 from explorer.explorations.models import SourceSession
 
-__all__ = ["activity", "knowledge", "overview", "patterns", "stats", "tools", "topics"]
-
 Sessions = QuerySet[SourceSession]
 
 _RECENT = 8

@@ -15,8 +15,6 @@ from explorer.explorations.digests.words import COMMON, words
 from explorer.explorations.models import SourceSession
 from explorer.explorations.query import Query
 
-__all__ = ["Ranked", "Reason", "rank"]
-
 WEIGHTS = {
     "exact tag": 10,
     "partial tag": 7,

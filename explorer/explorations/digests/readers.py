@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
-from compaction import Model, ModelError, ModelRef, Rates, Request, Sizer, Usage, complete
-from compaction.codec import Json
-from compaction.model import Event, Traits
+from compaction import Model, ModelError, Rates, Request, Sizer, Usage, complete
+from compaction.model import Event
 from compaction.usage import unreported
+from compaction.wrapping import ModelWrapper
 from explorer import providers
 from explorer.runs.setups import default_setup
 from fanout.admission import when_idle
@@ -70,31 +70,14 @@ class Purse:
             raise OverBudget(f"Stopped so as not to spend more than ${self.limit:g}.")
 
 
-class BackgroundModel:
+class BackgroundModel(ModelWrapper):
     """A Model whose calls give way to answers, stay within a Purse and are all accounted for."""
 
     def __init__(self, model: Model, purse: Purse, on_event: Callable[[Event], None]) -> None:
         self.usages: list[Usage] = []
-        self._model = model
+        super().__init__(model)
         self._purse = purse
         self._on_event = on_event
-
-    @property
-    def ref(self) -> ModelRef:
-        return self._model.ref
-
-    @property
-    def traits(self) -> Traits:
-        return self._model.traits
-
-    def body(self, request: Request) -> Json:
-        return self._model.body(request)
-
-    async def window(self) -> int | None:
-        return await self._model.window()
-
-    def rates(self) -> Rates | None:
-        return self._model.rates()
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         prompt = Sizer(_ESTIMATE_MARGIN).total(request.messages)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from compaction import Message, assistant, full_text, user
+from compaction import Message, assistant, user
 from compaction.sizes import estimate_text
+from compaction.transcript import full_text
 from compaction.wording import head
 from explorer.explorations.beats import Beat
 from explorer.explorations.digests.masking import mask

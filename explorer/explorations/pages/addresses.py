@@ -16,8 +16,6 @@ from explorer.explorations.saved import NAME_LENGTH, SavedExplorationStore, Unkn
 from explorer.runs.errors import NotFound, Refusal
 from explorer.runs.pages.http import whole_number
 
-__all__ = ["exploration_at", "query_of", "url_of"]
-
 _MOST_NAMED = 2000
 
 

@@ -10,8 +10,6 @@ from django.urls import reverse
 
 from explorer.explorations.models import SourceSession
 
-__all__ = ["TABS", "Tab", "get_session", "render_tab"]
-
 
 @dataclass(frozen=True, slots=True)
 class Tab:

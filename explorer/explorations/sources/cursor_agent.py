@@ -6,8 +6,9 @@ from pathlib import Path
 
 from explorer.explorations.sources.builder import Builder
 from explorer.explorations.sources.fields import content_text, dig
-from explorer.explorations.sources.reading import MAX_LINE_CHARS, Reading, open_text
+from explorer.explorations.sources.reading import Reading, open_text
 from explorer.explorations.transcript import Transcript
+from explorer.limits import TRANSCRIPT_LINE_CHARS
 
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*", re.MULTILINE)
 
@@ -31,7 +32,7 @@ def _json_turns(reading: Reading) -> Iterator[tuple[object, object]]:
 
 def _plain_turns(path: Path) -> Iterator[tuple[object, object]]:
     with open_text(path, errors="replace") as file:
-        _, *pieces = _SPEAKER.split(file.read(MAX_LINE_CHARS))
+        _, *pieces = _SPEAKER.split(file.read(TRANSCRIPT_LINE_CHARS))
     return zip(pieces[::2], pieces[1::2], strict=True)
 
 

@@ -13,14 +13,11 @@ from typing import IO, Any, cast
 import orjson
 
 from compaction.codec import Json
-
-MAX_LINE_CHARS = 64_000_000
-"""The longest line of a JSON Lines file, and the largest file that is one JSON document."""
-MAX_DEPTH = 200
+from explorer.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS
 
 NOT_JSON = "not JSON"
-TOO_LONG = f"longer than {MAX_LINE_CHARS:,} characters"
-TOO_DEEP = f"nested deeper than {MAX_DEPTH} levels"
+TOO_LONG = f"longer than {TRANSCRIPT_LINE_CHARS:,} characters"
+TOO_DEEP = f"nested deeper than {TRANSCRIPT_DEPTH} levels"
 MISSHAPEN = "of an unexpected shape"
 UNKNOWN_TYPE = "with a message of an unknown type"
 UNFINISHED = "unfinished"
@@ -90,7 +87,7 @@ class Reading:
             first_line = start.lstrip().partition("\n")[0].rstrip()
             if first_line != "{" and not first_line.startswith("["):
                 return None
-            text = start + file.read(MAX_LINE_CHARS)
+            text = start + file.read(TRANSCRIPT_LINE_CHARS)
         try:
             value = self._parse(text)
         except _Refused as reason:
@@ -102,8 +99,8 @@ class Reading:
 
     def _lines(self, path: Path) -> Iterator[Any]:
         with open_text(path) as file:
-            while line := file.readline(MAX_LINE_CHARS + 2):
-                if len(line) > MAX_LINE_CHARS + 1:
+            while line := file.readline(TRANSCRIPT_LINE_CHARS + 2):
+                if len(line) > TRANSCRIPT_LINE_CHARS + 1:
                     self.skipped[TOO_LONG] += 1
                     while line and not line.endswith("\n"):
                         line = file.readline(1 << 20)
@@ -115,13 +112,13 @@ class Reading:
                         self.skipped[UNFINISHED if cut_short else str(reason)] += 1
 
     def _parse(self, text: str) -> Any:
-        if len(text) > MAX_LINE_CHARS + 1:
+        if len(text) > TRANSCRIPT_LINE_CHARS + 1:
             raise _Refused(TOO_LONG)
         try:
             value = orjson.loads(text)
         except orjson.JSONDecodeError:
             value = self._parse_leniently(text)
-        if text.count("{") + text.count("[") > MAX_DEPTH and _is_too_deep(value):
+        if text.count("{") + text.count("[") > TRANSCRIPT_DEPTH and _is_too_deep(value):
             raise _Refused(TOO_DEEP)
         return value
 
@@ -206,7 +203,7 @@ def _without_surrogates(text: str) -> str:
 
 def _is_too_deep(value: Any) -> bool:
     level = [value] if type(value) in (dict, list) else []
-    for _ in range(MAX_DEPTH):
+    for _ in range(TRANSCRIPT_DEPTH):
         level = [
             child
             for parent in level

@@ -123,7 +123,7 @@ def _save(card: Card, context: Context, group: Group, result: ProbeResult) -> No
     card.result_json = replace(result, replacement=None).to_json()
     card.evidence = evidence_of(turn, context, result)
     card.save()
-    turn.run.commit("updated_at")
+    turn.run.touch()
     if result.calls:
         cost = cost_json(result.model, result.usage, result.latency_ms)
         turns.add_overhead(turn.run_id, turn.index, _PURPOSES[group], cost)

@@ -108,4 +108,4 @@ def _adopt(run_id: str, index: int, chosen: Card | None) -> None:
                 f"{run.compact_with} gave no baseline that fits, so {card} was used."
             )
     turn.save(update_fields=["notices"])
-    run.commit("updated_at")
+    run.touch()

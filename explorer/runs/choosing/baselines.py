@@ -4,19 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from compaction import (
-    Fate,
-    Job,
-    Message,
-    Options,
-    Plan,
-    summary_of,
-    with_pinned_facts,
-    with_summary,
-)
+from compaction import Job, Message, Options, Plan, with_pinned_facts, with_summary
 from compaction.bridges import is_bridge
 from compaction.codec import from_record
+from compaction.editing import summary_of
 from compaction.pins import HEADING, lists_facts
+from compaction.result import Fate
 from explorer.runs import spans
 from explorer.runs.contexts import Context, history, turn_context
 from explorer.runs.errors import Refusal

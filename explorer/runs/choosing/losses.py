@@ -8,9 +8,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import get_args
 
-from compaction import Fate, Literal, Message, full_text, lost_literals, mark_lost, share_kept
-from compaction.literals import literals_of
+from compaction import Message, lost_literals
+from compaction.literals import Literal, literals_of
+from compaction.loss import mark_lost, share_kept
+from compaction.result import Fate
 from compaction.sizes import estimate_message
+from compaction.transcript import full_text
 from compaction.wording import parts
 from explorer.runs.charts.drawing import share
 from explorer.runs.choosing.baselines import Baseline

@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from compaction import Message, Model, ModelError, Question, Quiz, take_quiz, write_quiz
+from compaction import Message, Model, ModelError, take_quiz, write_quiz
+from compaction.quiz import Question, Quiz
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.baselines import baseline_of
 from explorer.runs.choosing.records import FULL, Comparison, Sitting

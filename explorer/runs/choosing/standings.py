@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from compaction import Answer, Question, Score, Usage, strategies
+from compaction import Usage, strategies
 from compaction.codec import from_record
+from compaction.quiz import Answer, Question, Score
 from explorer.runs.charts import Point, PointChart, Tone
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.evidence import answer_rates

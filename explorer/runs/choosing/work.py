@@ -89,7 +89,7 @@ def revising(turn: Turn) -> Iterator[Comparison]:
         yield comparison
         turn.comparison = comparison.to_json()
         turn.save(update_fields=["comparison"])
-        turn.run.commit("updated_at")
+        turn.run.touch()
 
 
 async def for_each(

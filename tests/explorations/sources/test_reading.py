@@ -173,19 +173,21 @@ def test_an_unknown_record_is_counted_only_if_it_holds_a_message(path, log):
     assert skipped == {reading.UNKNOWN_TYPE: 1}
 
 
-@pytest.mark.parametrize("depth", [reading.MAX_DEPTH + 1, 1500, 200_000])
+@pytest.mark.parametrize("depth", [reading.TRANSCRIPT_DEPTH + 1, 1500, 200_000])
 def test_deep_nesting_is_refused_and_counted(path, depth):
     def nested(levels):
         return '{"a":' * levels + "1" + "}" * levels
 
     skipped = Counter()
-    read_file(write_lines(path, [*claude(), nested(depth), nested(reading.MAX_DEPTH)]), skipped)
+    read_file(
+        write_lines(path, [*claude(), nested(depth), nested(reading.TRANSCRIPT_DEPTH)]), skipped
+    )
 
     assert skipped == {reading.TOO_DEEP: 1}
 
 
 def test_a_long_line_is_refused_and_counted(path, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_LINE_CHARS", 5000)
+    monkeypatch.setattr(reading, "TRANSCRIPT_LINE_CHARS", 5000)
     skipped = Counter()
 
     transcript = read_file(ClaudeLog().turn("x" * 50_000).turn("short").write(path), skipped)
