@@ -39,7 +39,7 @@ def test_the_table_admits_what_was_not_reported_and_what_failed(provider):
 
 
 @pytest.mark.parametrize(("reply", "spends"), [("y\n", True), ("\n", False), (None, False)])
-def test_it_asks_before_it_spends(provider, monkeypatch, reply, spends):
+def test_it_asks_before_it_spends(provider, monkeypatch, capsys, reply, spends):
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     monkeypatch.setattr("sys.stdin", stdin := io.StringIO(reply))
     stdin.isatty = lambda: reply is not None
@@ -48,6 +48,7 @@ def test_it_asks_before_it_spends(provider, monkeypatch, reply, spends):
     else:
         with pytest.raises(CommandError, match="Add --yes" if reply is None else "Nothing was"):
             bench("--way", "warm", model="openai/gpt-4o")
+    assert "will cost up to about $0." in capsys.readouterr().err
     assert bool(provider.requests) == spends
 
 
