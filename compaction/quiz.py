@@ -10,6 +10,7 @@ from compaction.asking import ask_about, json_object
 from compaction.loss import stands_in
 from compaction.messages import Message, assistant, system, user
 from compaction.model import Model, ModelError, Reply, Request, ToolSpec, complete
+from compaction.sizes import estimate_text
 from compaction.transcript import full_text, transcript
 from compaction.usage import Usage
 from compaction.wording import parts
@@ -37,7 +38,8 @@ _ASK = (
     'Answer from our conversation, in a few words. Only if it does not say, reply "unknown".\n'
     "{question}"
 )
-_EXCERPT_SIZES = (48, 400)
+_EXCERPT_SIZES = (12, 400)
+_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[\n。])")
 _LONGEST_ANSWER_WORDS, _LONGEST_ANSWER = 6, 120
 _GUESSABLE = {"yes", "no", "true", "false", "none", "unknown", "user", "assistant", "the"}
 _Z_95 = 1.96
@@ -153,10 +155,22 @@ async def _or_silence(call: Awaitable[Reply]) -> Reply:
 def _excerpts(text: str, count: int) -> list[str]:
     """`count` evenly spaced excerpts, then those between them as reserves."""
     smallest, largest = _EXCERPT_SIZES
-    pieces = parts(text, min(max(len(text) // (8 * count), smallest), largest))
+    pieces = _passages(text, min(max(len(text) // (10 * count), smallest), largest))
     slots = [*range(0, 2 * count, 2), *range(1, 2 * count, 2)]
     picks = dict.fromkeys((2 * slot + 1) * len(pieces) // (4 * count) for slot in slots)
     return [pieces[pick] for pick in picks] if pieces else []
+
+
+def _passages(text: str, size: int) -> list[str]:
+    """Whole sentences, until they reach `size`: half a sentence makes a senseless question."""
+    passages, open_passage = [], ""
+    for sentence in _SENTENCE_END.split(text):
+        for piece in parts(sentence, _EXCERPT_SIZES[1]):
+            open_passage += piece
+            if estimate_text(open_passage) >= size:
+                passages.append(open_passage)
+                open_passage = ""
+    return [*passages, open_passage] if open_passage.strip() else passages
 
 
 def _parse(reply: str) -> Question | None:

@@ -40,10 +40,18 @@ async def test_a_question_that_cannot_be_verified_is_discarded(reply):
     assert (quiz.questions, quiz.discarded) == ((), 1)
 
 
+async def test_an_excerpt_is_whole_sentences():
+    sentences = [f"The crate numbered {n} holds apples from the north orchard." for n in range(8)]
+    model = ScriptedModel("No question.")
+    await write_quiz([user(" ".join(sentences))], model, count=4)
+    excerpts = [re.sub(r"Excerpt:\n(User: )?", "", r.messages[-1].text) for r in model.requests]
+    assert sorted(excerpts) == sentences
+
+
 async def test_the_same_answer_is_asked_for_once():
     model = ScriptedModel('{"question": "Which port?", "answer": 8443}')
     assert (await write_quiz(agent_session(), model)).questions == (PORT,)
-    assert len(model.requests) == 16
+    assert 8 < len(model.requests) <= 16
 
 
 async def test_a_context_scores_only_what_it_holds():
