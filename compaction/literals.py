@@ -77,7 +77,11 @@ _PHRASES: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ("name", re.compile(r"[「『《]([^\n`」』》]{2,30})[」』》]")),
 )
 # A search that begins with fixed text is many times faster, so an error is found from its colon.
-_ERROR_TAIL = re.compile(rf":(?:(?<=[Ee]rror:)|(?<=Exception:)|(?<=ERROR:)|(?<=fatal:)) {_LINE}")
+# Quoted in prose, it ends with its sentence.
+_ERROR_TAIL = re.compile(
+    r":(?:(?<=[Ee]rror:)|(?<=Exception:)|(?<=ERROR:)|(?<=fatal:)) "
+    r"(?:(?!\. [A-Z])[^\n`]){3,120}(?<![\s.,;:])(?![^\s.,;:`])"
+)
 _ERROR_HEAD = re.compile(r"[A-Za-z]+\Z")
 
 

@@ -24,6 +24,7 @@ from tests.support.conversations import texts
         ("使用user_id字段", "identifier", "user_id"),
         ("run `git log --oneline` now", "command", "git log --oneline"),
         ("try\n$ ls -la\n", "command", "ls -la"),
+        ("it says error: no such row. Then it ends.", "error", "error: no such row"),
         ("fatal: not a repository\nnext", "error", "fatal: not a repository"),
         ("costs $1,200.50.", "number", "1,200.50"),
         ("on 2026-03-01", "number", "2026-03-01"),
