@@ -29,6 +29,7 @@ _cleaner = nh3.Cleaner(
         "pre": {"tabindex"},
     },
     url_schemes={"http", "https", "mailto"},
+    url_relative="deny",  # It names a file of the model's world, and would lead into this app.
 )
 
 

@@ -42,6 +42,11 @@ def test_no_markup_can_run_load_or_style_anything(pieces):
         assert not attributes.get("href", "").lower().startswith(("javascript", "data"))
 
 
+def test_only_a_whole_address_is_a_link():
+    found = Elements(render_markdown("[a](src/a.py) [b](/admin/) [c](https://example.org/)")).found
+    assert [each["href"] for _, each in found if "href" in each] == ["https://example.org/"]
+
+
 def test_code_is_highlighted_and_can_be_copied():
     html = render_markdown("```python\ndef f(): return '<b>'\n```\n\n    indented\n")
     assert '<span class="t-k">def</span>' in html
