@@ -19,6 +19,7 @@ from fanout.scheduling import Schedule, Scheduler
 
 logger = logging.getLogger(__name__)
 
+CUT_OFF = "Cut off at the output cap."
 PROBE_TIMEOUT = 600.0
 """Seconds. A local model can take minutes to read a long prompt."""
 
@@ -90,7 +91,7 @@ async def perform(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> P
         )
         if not (text := reply.message.text.strip()):
             raise ModelError(f"{model.ref} gave no text. Run it again or reword it.", "empty")
-        notes = ("Cut off at the output cap.",) if reply.cut_off else ()
+        notes = (CUT_OFF,) if reply.cut_off else ()
         return replace(result, text=text, notes=notes, result_tokens=estimate_text(text))
     compacted = await compact(
         prefix.messages,

@@ -17,6 +17,7 @@ from explorer.runs.errors import Busy, Refusal, TooLarge
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.store import as_title, get_run, get_turn, join_context
 from fanout import Probe, ProbeResult
+from fanout.runner import CUT_OFF
 
 _TIMEABLE_TOKENS = 30
 """Below this, a prompt's reading time is mostly overhead."""
@@ -122,7 +123,7 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
         card.evidence = evidence_of(fanout.turn, fanout.context, result)
         card.save(update_fields=["status", "replacement", "result_json", "evidence"])
         run.charge(result.usage)
-        if result.probe_id == "title" and not run.renamed:
+        if result.probe_id == "title" and not run.renamed and CUT_OFF not in result.notes:
             run.title = as_title(result.text) or run.title
         if result.cache_state == "rebuilt" and result.model == run.answer_ref:
             run.cold_ms_per_token = _ms_per_token(result.usage) or run.cold_ms_per_token

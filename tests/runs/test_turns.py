@@ -34,6 +34,15 @@ def test_annotations_repeat_the_answers_last_request_byte_for_byte(app, model):
     assert [result["sharedPrefix"] for result in landed.values()] == [True] * 4 + [False] * 2
 
 
+def test_a_title_that_was_cut_off_does_not_rename_the_run(app, model):
+    run = ApiRun(app)
+    for title in ("Heat pumps", Answer("Heat pumps, and the", cut_off=True)):
+        model.script = lambda body, title=title: title if probe_of(body) == "title" else "Fine."
+        landed = results(run.ask("Go on."))
+    assert landed["title"]["notes"] == ["Cut off at the output cap."]
+    assert run.get()["title"] == "Heat pumps"
+
+
 def test_tool_traffic_reaches_the_context_its_size_and_the_summariser(app, model):
     model.queue(Answer(tool_calls=[("calculator", {"expression": "1234 * 56"})]), "Done.")
     run = ApiRun(app)
