@@ -12,7 +12,7 @@ from explorer.explorations.search import Hit, search
 
 MOST_MEMBERS = 100
 
-_HITS_A_ROUND = 60
+_HITS_A_ROUND = 160
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,7 +87,7 @@ class SourceSession(models.Model):
     parent_ref = models.TextField(blank=True, help_text="The parent's id, stored or not.")
     forked_from = models.TextField(blank=True, help_text="The id of the session that it copies.")
     title = models.TextField(blank=True)
-    project = models.TextField(blank=True, db_index=True, help_text="The working directory.")
+    project = models.TextField(blank=True, help_text="The working directory.")
     branch = models.TextField(blank=True)
     model = models.TextField(blank=True)
     started_at = models.DateTimeField()
@@ -114,7 +114,14 @@ class SourceSession(models.Model):
 
     class Meta:
         ordering = ["-updated_at", "-id"]
-        indexes = [models.Index(fields=["parent", "updated_at"], name="session_newest")]
+        # Rows are wide, so these hold all that the list's counts and filters read.
+        indexes = [
+            models.Index(fields=["parent", "updated_at", "entry_count"], name="session_newest"),
+            models.Index(
+                fields=["project", "source", "updated_at", "parent", "entry_count"],
+                name="session_filters",
+            ),
+        ]
         constraints = [models.UniqueConstraint(fields=["key", "source"], name="session_identity")]
 
     def __str__(self) -> str:

@@ -79,7 +79,7 @@ class Migration(migrations.Migration):
                 ("title", models.TextField(blank=True)),
                 (
                     "project",
-                    models.TextField(blank=True, db_index=True, help_text="The working directory."),
+                    models.TextField(blank=True, help_text="The working directory."),
                 ),
                 ("branch", models.TextField(blank=True)),
                 ("model", models.TextField(blank=True)),
@@ -234,7 +234,16 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="sourcesession",
-            index=models.Index(fields=["parent", "updated_at"], name="session_newest"),
+            index=models.Index(
+                fields=["parent", "updated_at", "entry_count"], name="session_newest"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="sourcesession",
+            index=models.Index(
+                fields=["project", "source", "updated_at", "parent", "entry_count"],
+                name="session_filters",
+            ),
         ),
         migrations.AddConstraint(
             model_name="sourcesession",
