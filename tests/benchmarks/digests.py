@@ -14,6 +14,7 @@ from django.core.management import call_command
 from django.db import transaction
 
 from explorer.providers.prices import list_rates
+from tests.support.digests import make_digest, script
 from tests.support.fake_provider import FakeProvider
 from tests.support.server import Server
 
@@ -24,8 +25,6 @@ SPEC_DOLLARS = 0.0003
 
 def fill(count):
     """Words follow Zipf's law, so the commonest is in nearly every Digest."""
-    from tests.support.digests import make_digest
-
     chance = random.Random(7)
     vocabulary = [
         "".join(chance.choices("etaoinshrdlcum", k=chance.randint(4, 9))) for _ in range(5000)
@@ -82,8 +81,6 @@ def time_search(count):
 
 
 def count_index_tokens(home, folder, model, limit):
-    from tests.support.digests import script
-
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
     with FakeProvider(script()) as provider:
         server = Server(home, provider.env | {"CONTEXT_EXPLORER_MODEL": model or "vllm/scripted"})

@@ -7,8 +7,6 @@ from datetime import timedelta
 from django.core.management import call_command
 from django.utils import timezone
 
-from explorer.explorations.digests.models import Digest
-from explorer.explorations.models import SourceSession
 from tests.support.fake_protocols import last_text, prompt_text
 from tests.support.transcripts import ClaudeLog, tool_use
 
@@ -60,6 +58,10 @@ def cart_log(session="cart", cwd="/home/ada/shop", **options):
 
 
 def make_digest(name, *, days=60, now=None, project="", **fields):
+    # Not at the top: scripts use this module without setting Django up.
+    from explorer.explorations.digests.models import Digest
+    from explorer.explorations.models import SourceSession
+
     moment = (now or timezone.now()) - timedelta(days=days)
     session = SourceSession.objects.create(
         **dict.fromkeys(["public_id", "key", "title", "fingerprint"], name),

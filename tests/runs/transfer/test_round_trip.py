@@ -199,10 +199,3 @@ def test_what_is_no_export_is_refused(exported, tmp_path):
     for name, complaint in complaints.items():
         with pytest.raises(CommandError, match=complaint):
             command("import", tmp_path / name)
-
-
-def test_the_first_format_still_opens():
-    (imported,) = import_runs(Path(__file__).with_name("format_1"))
-    said = [message.text for message in live_context(imported.run).messages]
-    assert said[1:] == ["Truncate of turn 0", "42", "Because.", "Why?", "Because."]
-    assert (imported.run.switch.card.probe_id, imported.run.turn_count) == ("truncate", 3)

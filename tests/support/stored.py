@@ -1,0 +1,101 @@
+"""One of everything that the app stores. As a command, it keeps that as tests/fixtures/NAME."""
+
+import json
+import shutil
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from tests.support.choosing import PageRun, press, reader
+from tests.support.digests import cart_log, script
+from tests.support.fake_provider import Answer, FakeProvider
+from tests.support.server import Server
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+DATABASE = "explorer.sqlite3"
+MANIFESTS = Path(".umwelten", "explorations")
+SESSION = "claude-code:cart"
+
+
+def furnish(server, provider):
+    """Returns the fullest run."""
+    cart_log().compact("They fixed cart.py.").turn("And the tax?", "It is 19%.").write(
+        server.home / ".claude" / "projects" / "shop" / "cart.jsonl"
+    )
+    provider.script = script()
+    server.run("sessions", "digest", "build", check=True)
+    server.run("explorations", "save", "Cart work", SESSION, check=True)
+
+    provider.script = _reader_who_learns
+    probe = {"0-strategy": "", "0-question": "What next?", "0-on": "on"}
+    assert press(server, "/probe-sets/save", name="Mine", **probe).is_success
+    run = PageRun.with_ports(server)
+    run.press("/pin", fact="port 9312")
+    run.press("/turns/2/compare/start", budget=260, with_model="on")
+    run.compared()
+    run.press("/turns/2/compare/quiz", count=2)
+    run.compared()
+    run.press("/turns/2/compare/try", text="Which port has search?", context=["full", "truncate"])
+    run.compared()
+    run.press("/turns/2/probes/compare:learnings/adopt")
+    provider.queue(Answer(status=401, error="No such key."))
+    run.ask("This one fails")
+    provider.queue(Answer("Oui, ça marche: 端口 8471.", reasoning="They ask in French."))
+    run.ask("Ça marche ?")
+    run.post("fork", turnIndex=1).raise_for_status()
+
+    tools = PageRun(server)
+    provider.queue(Answer(tool_calls=[("calculator", {"expression": "6 * 7"})]), "42.")
+    tools.ask("Multiply")
+    return run
+
+
+def _reader_who_learns(body):
+    reply = reader(body)
+    if reply.startswith('{"summary"'):
+        return json.dumps(json.loads(reply) | {"facts": ["Billing is on port 8471."]})
+    return reply
+
+
+def shown_run(server, run_id):
+    run = server.client.get(f"/api/runs/{run_id}?full=1").raise_for_status().json()
+    del run["sessionDir"]
+    return run | server.client.get(f"/api/runs/{run_id}/context").json()
+
+
+def shown_session(server):
+    session = json.loads(server.run("sessions", "show", SESSION, "--json", check=True).stdout)
+    return {key: value for key, value in session.items() if key != "path"}
+
+
+def keep(target):
+    target.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as home, FakeProvider() as provider:
+        with Server(home, provider.env) as server:
+            run = furnish(server, provider)
+            ids = [path.parent.name for path in server.data_dir.glob("*/meta.json")]
+            shown = {
+                "exported": run.id,
+                "runs": {run_id: shown_run(server, run_id) for run_id in ids},
+                "session": shown_session(server),
+            }
+        (target / "shown.json").write_text(json.dumps(shown) + "\n")
+        shutil.copytree(server.data_dir / run.id, target / "run")
+        shutil.copytree(server.home / MANIFESTS, target / "manifests")
+        with closing(sqlite3.connect(server.data_dir / DATABASE, isolation_level=None)) as database:
+            _forget_where_it_was_made(database, home)
+            database.execute("VACUUM INTO ?", [str(target / DATABASE)])
+
+
+def _forget_where_it_was_made(database, home):
+    query = """SELECT tables.name, columns.name FROM sqlite_master tables,
+        pragma_table_info(tables.name) columns WHERE columns.name IN ('path', 'value')"""
+    for table, column in database.execute(query).fetchall():
+        change = f"UPDATE {table} SET {column} = replace({column}, ?1, '/home/example')"
+        database.execute(f"{change} WHERE instr({column}, ?1)", [home])
+
+
+if __name__ == "__main__":
+    keep(FIXTURES / sys.argv[1])
