@@ -1,4 +1,4 @@
-"""axe-core over the run pages: light, dark, and on a phone with no sideways scroll."""
+"""axe-core over the pages: light, dark, and on a phone with no sideways scroll."""
 
 import pytest
 from axe_playwright_python.base import AXE_SCRIPT
@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from tests.support.fake_provider import Answer
 from tests.support.runs import ApiRun, probe_of
+from tests.support.server import Server
+from tests.support.stored import SESSION, furnish
 
 pytestmark = pytest.mark.browser
 
@@ -104,4 +106,24 @@ def test_no_view_of_a_run_has_a_violation(app, model, new_page):
         for name, part in views(page, run):
             found += [f"{look}, {name}: {problem}" for problem in problems(page, part)]
         page.close()
+    assert not found, "\n".join(found)
+
+
+def test_no_other_page_has_a_violation(provider, tmp_path, new_page):
+    with Server(tmp_path, provider.env) as server:
+        run, found = furnish(server, provider), []
+        session = server.client.get(f"/explorations/id/{SESSION}").headers["location"]
+        lists = ["", "?q=cart", "inferred", "saved", "exploration?q=cart", "overview", "ask"]
+        tabs = ["", "/beats", "/phases", "/facts", "/diff", "/transcript?q=cart", "/compactions"]
+        paths = [
+            f"/runs/{run.id}/turns/2/compare",
+            *(f"/explorations/{each}" for each in [*lists, "ranked?q=cart"]),
+            *(session + tab for tab in tabs),
+            "/no-such-page",
+        ]
+        for look in ("dark", "phone"):
+            page = new_page(**LOOKS[look], reduced_motion="reduce")
+            for path in paths:
+                page.goto(server.url + path)
+                found += [f"{look}, {path}: {problem}" for problem in problems(page)]
     assert not found, "\n".join(found)
