@@ -13,6 +13,7 @@ from explorer.explorations.search import Hit, search
 MOST_MEMBERS = 100
 
 _HITS_A_ROUND = 160
+_SESSIONS_A_ROUND = 25
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +44,13 @@ def rounds(
         rest = within.exclude(pk__in=passed)
         hits = search(text, within=rest, limit=_HITS_A_ROUND, before=before, anywhere=anywhere)
         found: dict[int, Found] = {}
+        before = hits[-1].cursor if len(hits) == _HITS_A_ROUND else None
         for hit in hits:
+            if hit.session.pk not in found and len(found) == _SESSIONS_A_ROUND:
+                before = hit.cursor + 1
+                break
             found.setdefault(hit.session.pk, Found(hit.session, [])).hits.append(hit)
         passed.update(found)
-        before = hits[-1].cursor if len(hits) == _HITS_A_ROUND else None
         yield Round(list(found.values()), before)
         if before is None:
             return

@@ -19,6 +19,7 @@ from tests.support.browser import launch
 from tests.support.transcripts import ClaudeLog, tool_use
 
 RATE = 50
+ROUNDS = 21
 WORDS = [f"{stem}{n}" for stem in ("cart", "total_", "src/tax", "Order") for n in range(2000)]
 
 
@@ -65,11 +66,11 @@ def report_gaps(label, values):
 
 def time_page(server, page, label, path):
     walls, loads, before = [], [], cpu_seconds(server)
-    for _ in range(5):
+    for _ in range(ROUNDS):
         start = time.perf_counter()
         server.client.get(path).raise_for_status()
         walls.append(time.perf_counter() - start)
-    cpu = (cpu_seconds(server) - before) / 5
+    cpu = (cpu_seconds(server) - before) / ROUNDS
     for _ in range(3):
         page.goto(server.url + path)
         loads.append(page.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart"))

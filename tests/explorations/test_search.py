@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.explorations.finding import rounds
 from explorer.explorations.models import SourceSession
 from explorer.explorations.query import Query
 from explorer.explorations.search import search
@@ -114,3 +115,20 @@ def test_any_run_of_words_from_a_message_finds_it(stored):
 
 def test_overlapping_matches_make_one_range():
     assert Query.parse("abc bcd x").ranges("abcd x") == [(0, 4), (5, 6)]
+
+
+def test_rounds_find_each_session_once_however_many_hits_it_has():
+    for number in range(60):
+        log = ClaudeLog(f"session-{number}")
+        for _ in range(200 if number == 30 else 1):
+            log.turn("walrus")
+        log.write()
+    sync()
+    found = [
+        [each.session.key for each in r.found]
+        for r in rounds("walrus", SourceSession.objects.all())
+    ]
+    assert len(found) > 2
+    assert sorted(key for keys in found for key in keys) == sorted(
+        f"session-{n}" for n in range(60)
+    )
