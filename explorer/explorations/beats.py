@@ -63,7 +63,7 @@ def find_beats(entries: Sequence[Entry]) -> list[Beat]:
     for number, start, end in _spans(entries):
         span = entries[start:end]
         for entry in span:
-            if entry.kind == "compaction":
+            if entry.replaces_context:
                 sizes = Counter(system=sizes["system"])
             for message in _added_by(entry):
                 sizes[message.role] += estimate_message(message)
@@ -92,7 +92,7 @@ def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message
     """
     messages: list[Message] = []
     for entry in entries:
-        if entry.kind == "compaction":
+        if entry.replaces_context:
             if whole:
                 continue
             messages = [message for message in messages if message.role == "system"]
@@ -102,7 +102,7 @@ def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message
 
 
 def _added_by(entry: Entry) -> tuple[Message, ...]:
-    if entry.kind == "compaction" and not entry.message.text:
+    if entry.replaces_context and not entry.message.text:
         return entry.kept
     return (entry.message, *entry.kept)
 
@@ -116,7 +116,7 @@ def _spans(entries: Sequence[Entry]) -> list[tuple[int, int, int]]:
         if entry.kind == "prompt":
             starts.append(position if idle_compaction is None else idle_compaction)
             idle_compaction = None
-        elif entry.kind == "compaction" and idle_compaction is None:
+        elif entry.replaces_context and idle_compaction is None:
             idle_compaction = position
         elif entry.kind == "message":
             idle_compaction = None

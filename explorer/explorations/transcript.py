@@ -6,12 +6,13 @@ from typing import Literal
 
 from compaction.messages import Message
 
-EntryKind = Literal["prompt", "message", "injected", "compaction"]
+EntryKind = Literal["prompt", "message", "injected", "compaction", "return"]
 """
 - `prompt`: what a person asked. It starts a Beat.
 - `message`: a reply, a tool result or the system prompt.
 - `injected`: user-role text that no person typed, such as a hook's output or a sub-agent's task.
 - `compaction`: the tool replaced its context. The text is its summary, empty if it kept none.
+- `return`: the user went back to an earlier context. It has no text.
 """
 
 
@@ -23,7 +24,12 @@ class Entry:
     reported_tokens: int | None = None
     """On a reply, the size of the whole request as the provider counted it."""
     kept: tuple[Message, ...] = ()
-    """On a compaction, the messages that the tool carried over beside its summary."""
+    """On a compaction, the messages that the tool carried over beside its summary. On a return,
+    all that is live again."""
+
+    @property
+    def replaces_context(self) -> bool:
+        return self.kind in ("compaction", "return")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

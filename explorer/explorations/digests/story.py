@@ -67,7 +67,7 @@ def scene_of(beat: Beat, entries: Iterable[Entry], tool_tokens: int = TOOL_TOKEN
     prompt, steps, remarks, shortened = "", [], [], 0
     for entry in entries:
         message = entry.message
-        if entry.kind == "compaction" or message.role == "system":
+        if entry.replaces_context or message.role == "system":
             continue
         if entry.kind == "prompt":
             prompt = mask(message.text.strip())

@@ -84,6 +84,8 @@ class _Folder:
         message = row.entry.message
         if row.kind in ("prompt", "compaction"):
             self._say(row, row.kind)
+        elif row.kind == "return":
+            self._step(row, "Context brought back", "An earlier context was made live again.")
         elif message.role == "assistant":
             if message.reasoning:
                 self._step(row, "Reasoning", message.reasoning)

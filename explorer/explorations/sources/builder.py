@@ -52,7 +52,7 @@ class Draft:
     @property
     def is_empty(self) -> bool:
         said = self.text or self.calls or self.reasoning
-        return not said and self.role != "tool" and self.kind != "compaction"
+        return not said and self.role != "tool" and self.kind not in ("compaction", "return")
 
 
 class Builder:
@@ -85,6 +85,9 @@ class Builder:
         draft = self._add("user", "compaction", summary)
         draft.kept = tuple(kept)
         return draft
+
+    def return_to(self, live: Iterable[Message]) -> None:
+        self._add("user", "return", "").kept = tuple(live)
 
     def call(self, reply: Draft, call_id: object, name: object, arguments: object) -> str:
         """Adds a tool call and returns its id, which is made up where the tool records none."""

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.codec import Json
+from compaction.messages import Message
 from compaction.result import RECORD_KINDS
-from explorer.explorations.sources.builder import Builder
-from explorer.explorations.sources.fields import content_text, mapping, moment, string
+from explorer.explorations.sources.builder import Builder, Draft
+from explorer.explorations.sources.fields import content_text, mapping, mappings, moment, string
 from explorer.explorations.sources.reading import MISSHAPEN, Reading, first_record
 from explorer.explorations.sources.source import Sample, Source, folder_from
 from explorer.explorations.transcript import Transcript
@@ -28,9 +29,10 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     session.project = string(meta.get("cwd"))
     session.model = string(meta.get("model"))
     session.system(string(meta.get("systemPrompt")))
+    said: dict[str, Draft] = {}
     for segment in [*_frozen_segments(path), path]:
         for line in reading.records(segment):
-            _add(session, line, reading)
+            _add(session, line, reading, said)
     key = path.parent.name if is_directory else path.stem
     # Every save stamps the lines afresh, so the times in meta.json are the better ones.
     times = {"started_at": moment(meta.get("created")), "updated_at": moment(meta.get("lastUsed"))}
@@ -40,25 +42,52 @@ def _read(reading: Reading) -> Iterator[Transcript]:
         yield session.finish(NAME, key, id=f"habitat-{key}", **times)
 
 
-def _add(session: Builder, line: Json, reading: Reading) -> None:
+def _add(session: Builder, line: Json, reading: Reading, said: dict[str, Draft]) -> None:
+    """`said` collects messages by uuid, by which our own runs name those that stay live."""
     session.now = moment(line.get("timestamp") or line.get("createdAt"))
     if line.get("type") == "umwelten_compaction":
-        session.compaction(string(line.get("summary")))
+        _add_compaction(session, line, reading, said)
+    elif line.get("type") == "context_switch" and "context" in line:
+        session.return_to(_live(line, said))
     elif line.get("type") in ("user", "assistant", "message"):
-        message = mapping(line.get("message")) or line
-        content, role = message.get("content"), message.get("role", line["type"])
-        if not isinstance(content, str | list):
-            reading.skipped[MISSHAPEN] += 1
-        elif role == "assistant":
-            reply = session.reply()
-            reply.think(string(line.get("reasoning")))
-            session.reply_blocks(reply, content)
-        elif role == "system":
-            session.system(content_text(content))
-        elif not session.result_blocks(content):
-            session.user(content_text(content))
+        _add_message(session, line, reading, said)
     else:
         reading.note_unknown(line)
+
+
+def _add_message(session: Builder, line: Json, reading: Reading, said: dict[str, Draft]) -> None:
+    message = mapping(line.get("message")) or line
+    content, role = message.get("content"), message.get("role", line.get("type"))
+    if not isinstance(content, str | list):
+        reading.skipped[MISSHAPEN] += 1
+        return
+    if role == "assistant":
+        reply = session.reply()
+        reply.think(string(line.get("reasoning")))
+        session.reply_blocks(reply, content)
+    elif role == "system":
+        session.system(content_text(content))
+    elif not session.result_blocks(content):
+        session.user(content_text(content))
+    if uuid := string(line.get("uuid")):
+        said[uuid] = session.drafts[-1]
+
+
+def _add_compaction(session: Builder, line: Json, reading: Reading, said: dict[str, Draft]) -> None:
+    if "context" not in line:
+        session.compaction(string(line.get("summary")))
+        return
+    written = Builder()
+    for each in mappings(line.get("written")):
+        _add_message(written, each, reading, said)
+    live = _live(line, said)
+    opens_on_summary = live and live[0].role == "user" and live[0] in written.messages()
+    session.compaction(live.pop(0).text if opens_on_summary else "", live)
+
+
+def _live(line: Json, said: dict[str, Draft]) -> list[Message]:
+    ids = line["context"] if isinstance(line["context"], list) else []
+    return [said[each].message() for each in dict.fromkeys(map(string, ids)) if each in said]
 
 
 def _frozen_segments(path: Path) -> list[Path]:

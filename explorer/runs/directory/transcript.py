@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from compaction.codec import Json, known
 from compaction.messages import Message
+from explorer.runs import spans
 from explorer.runs.directory.snapshot import Snapshot
 from explorer.runs.models import Card, Switch, Turn
 from explorer.runs.shapes import timestamp
@@ -39,14 +40,8 @@ def segments(snapshot: Snapshot) -> dict[str, list[Json]]:
 def message_lines(turn: Turn) -> Iterator[Json]:
     answered_at = turn.asked_at + (turn.latency_ms or 0) * _MILLISECOND
     for position, message in zip(turn.positions, turn.messages, strict=False):
-        role = "assistant" if message.role == "assistant" else "user"
-        yield known(
-            type=role,
-            uuid=_stable_id(turn.run_id, "message", position),
-            timestamp=timestamp(turn.asked_at if position == turn.position else answered_at),
-            message={"role": role, "content": _content(message)},
-            reasoning=message.reasoning or None,
-        )
+        at = turn.asked_at if position == turn.position else answered_at
+        yield _message_line(turn.run_id, position, message, at)
 
 
 def learnings(snapshot: Snapshot) -> dict[str, list[Json]]:
@@ -66,6 +61,17 @@ def learnings(snapshot: Snapshot) -> dict[str, list[Json]]:
             }
             files.setdefault(f"{kind}.jsonl", {}).setdefault(text, record)
     return {name: list(records.values()) for name, records in files.items()}
+
+
+def _message_line(run_id: str, position: int, message: Message, at: datetime) -> Json:
+    role = "assistant" if message.role == "assistant" else "user"
+    return known(
+        type=role,
+        uuid=_stable_id(run_id, "message", position),
+        timestamp=timestamp(at),
+        message={"role": role, "content": _content(message)},
+        reasoning=message.reasoning or None,
+    )
 
 
 def _content(message: Message) -> str | list[Json]:
@@ -92,11 +98,26 @@ def _compaction_line(switch: Switch, card: Card, predecessor: str) -> Json:
         "predecessorSegment": predecessor,
         "turnIndex": card.turn.index,
         "probeId": card.probe_id,
+        "written": [
+            _message_line(switch.run_id, position, message, switch.made_at)
+            for position, message in enumerate(switch.messages, switch.position)
+        ],
+        "context": _live_ids(switch),
     }
 
 
 def _return_line(switch: Switch) -> Json:
-    return {"type": "context_switch", "kind": switch.kind, "createdAt": timestamp(switch.made_at)}
+    return {
+        "type": "context_switch",
+        "kind": switch.kind,
+        "createdAt": timestamp(switch.made_at),
+        "context": _live_ids(switch),
+    }
+
+
+def _live_ids(switch: Switch) -> list[str]:
+    """The system prompt has no line, so a reader passes over its id."""
+    return [_stable_id(switch.run_id, "message", each) for each in spans.unpack(switch.context)]
 
 
 def _stable_id(*parts: object) -> str:
