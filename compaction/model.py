@@ -53,7 +53,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Traits:
-    """How a backend's prefix cache behaves."""
+    """How a backend and its prefix cache behave."""
 
     server: str = ""
     """Models with the same server share its queue."""
@@ -62,6 +62,8 @@ class Traits:
     """It serves one request at a time from one cache, which any other prompt evicts."""
     min_cached_tokens: int = 0
     on_this_machine: bool = False
+    thinking_room: int = 0
+    """The most that it is known to add to a request's cap, in order to think."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,8 @@ from compaction.model import ModelError
 
 NO_THINKING = "-nothink"
 
+_CACHES_FROM_4096 = re.compile(r"claude-haiku-4[.-]5|gemini-3")
+
 
 @dataclass(frozen=True, slots=True)
 class Provider:
@@ -42,6 +44,12 @@ class Provider:
 
     def variable(self, suffix: str) -> str:
         return _variable(self.id, suffix)
+
+    def shortest_cached(self, model: str) -> int:
+        """In tokens. Some models need a longer prompt than their provider's usual."""
+        if self.min_cached_tokens and _CACHES_FROM_4096.search(model):
+            return 4096
+        return self.min_cached_tokens
 
 
 def _own(

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
@@ -68,15 +69,17 @@ class HttpModel:
     @property
     def traits(self) -> Traits:
         provider, endpoint = self._provider, self._endpoint
+        room = THINKING_ROOM if self._thinks else 0
         if self._relayed:
-            return Traits(server=f"{endpoint.origin} cloud")
+            return Traits(server=f"{endpoint.origin} cloud", thinking_room=room)
         marked = "cache_control" in cache_marker(provider, self.ref.name)
         return Traits(
             server=endpoint.origin,
             admission="leader" if marked else provider.admission,
             single_cache=provider.single_cache or self._facts.description.slots == 1,
-            min_cached_tokens=provider.min_cached_tokens,
+            min_cached_tokens=provider.shortest_cached(self.ref.name),
             on_this_machine=self._free and endpoint.is_loopback,
+            thinking_room=room,
         )
 
     def body(self, request: Request) -> Json:
@@ -139,6 +142,13 @@ class HttpModel:
             if message.reasoning or reader.usage.reasoning:
                 self._facts.seen_thinking.add(self._thinking)
             usage = Usage.total(spent)
+            if reader.filtered:
+                raise ModelError(
+                    f"{self._provider.label} withheld all or part of the reply "
+                    f"({reader.finish}). Reword the question, or pick another model.",
+                    "request",
+                    usage,
+                )
             if message.text.strip() or message.tool_calls or request.max_tokens == 1:
                 yield Reply(message, usage, reader.cut_off, reader.usage.prompt)
                 return
@@ -178,11 +188,16 @@ class HttpModel:
         ceiling = number_setting("CONTEXT_EXPLORER_WINDOW", OLLAMA_WINDOW)
         return min(trained or ceiling, ceiling)
 
+    @property
+    def _thinks(self) -> bool:
+        facts = self._facts
+        switched_on = self._thinking or "thinking-switch" in facts.refused
+        described = switched_on and bool(facts.description.thinks)
+        return described or self._thinking in facts.seen_thinking
+
     def _cap(self, request: Request) -> int | None:
         facts, cap = self._facts, request.max_tokens
-        switched_on = self._thinking or "thinking-switch" in facts.refused
-        thinks = self._thinking in facts.seen_thinking or (switched_on and facts.description.thinks)
-        if cap is None or cap == 1 or not thinks:
+        if cap is None or cap == 1 or not self._thinks:
             return cap
         room = THINKING_ROOM
         if window := self._window():
@@ -212,11 +227,13 @@ class HttpModel:
             "schema": bool(request.schema),
             "thinking-switch": not self._thinking,
         }
+        # A name such as qwen3:4b-thinking is no complaint.
+        said = re.sub(rf"(?<!\w){re.escape(self.ref.name.lower())}(?!\w)", "", failure.said.lower())
         for feature, complaint in COMPLAINTS.items():
             if failure.kind == "server" and feature not in REFUSED_AS_FAULTS:
                 continue
             in_use = used.get(feature, True) and feature not in call.refused
-            if in_use and complaint.search(failure.said.lower()):
+            if in_use and complaint.search(said):
                 self._facts.refused.add(feature)
                 return True
         return False

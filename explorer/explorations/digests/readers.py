@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
 from compaction import Model, ModelError, Rates, Request, Sizer, Usage, complete
-from compaction.model import Event
+from compaction.model import Event, Notice, Waiting
 from compaction.usage import unreported
 from compaction.wrapping import ModelWrapper
 from explorer import providers
@@ -80,21 +80,32 @@ class BackgroundModel(ModelWrapper):
         self._on_event = on_event
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
-        prompt = Sizer(_ESTIMATE_MARGIN).total(request.messages)
-        most = price(self.rates(), prompt, request.max_tokens or 0)
-        self._purse.check(most)
+        def on_event(event: Event) -> None:
+            # One of these comes before a request is sent again with room to think.
+            if isinstance(event, Notice | Waiting):
+                self._purse.check(self._most_cost(request))
+            self._on_event(event)
+
+        self._purse.check(self._most_cost(request))
         try:
-            reply = await when_idle(self, lambda: complete(self._model, request, self._on_event))
+            reply = await when_idle(self, lambda: complete(self._model, request, on_event))
         except ModelError as error:
             if error.usage:
-                self._record(error.usage, most)
+                self._record(error.usage, request)
             raise
-        except asyncio.CancelledError:
-            self._record(unreported(self.rates()), most)
+        except (asyncio.CancelledError, OverBudget):
+            self._record(unreported(self.rates()), request)
             raise
-        self._record(reply.usage, most)
+        self._record(reply.usage, request)
         yield reply
 
-    def _record(self, usage: Usage, most: float | None) -> None:
+    def _most_cost(self, request: Request) -> float | None:
+        """A model that thinks may use up the cap, and be asked again with more room."""
+        prompt, cap = Sizer(_ESTIMATE_MARGIN).total(request.messages), request.max_tokens or 0
+        tries = 2 if (room := self.traits.thinking_room) else 1
+        return price(self.rates(), tries * prompt, tries * cap + room)
+
+    def _record(self, usage: Usage, request: Request) -> None:
         self.usages.append(usage)
-        self._purse.spent += (most or 0) if usage.cost_usd is None else usage.cost_usd
+        cost = self._most_cost(request) if usage.cost_usd is None else usage.cost_usd
+        self._purse.spent += cost or 0

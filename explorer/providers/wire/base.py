@@ -20,6 +20,15 @@ MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 """What reading a server's JSON raises when it has not the documented shape."""
 
 _OPEN, _CLOSE = "<think>", "</think>"
+_FILTERED = {
+    "content_filter",
+    "refusal",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibited_content",
+    "spii",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +107,10 @@ class Reader(ABC):
     @property
     def cut_off(self) -> bool:
         return self.finish.lower() in ("length", "max_tokens", "model_context_window_exceeded")
+
+    @property
+    def filtered(self) -> bool:
+        return self.finish.lower() in _FILTERED
 
     def say(self, text: str) -> None:
         if text:

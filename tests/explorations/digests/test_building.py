@@ -236,6 +236,13 @@ def test_max_cost_is_never_passed(provider):
         index("--model", "openai/unheard-of", "--max-cost", "1")
 
 
+def test_max_cost_allows_for_a_model_that_must_think(provider):
+    write_several("a")
+    provider.queue(Answer(reasoning="Let me think.", cut_off=True))
+    report = sessions("index", *PAID, "--max-cost", "0.02", "--json")
+    assert (report["digested"], report["remaining"], len(provider.requests)) == (0, 1, 1)
+
+
 def test_keys_are_masked_wherever_they_stand(provider):
     key = "sk-ant-" + "a1B2" * 10
     log = ClaudeLog().user(f"use {key}").reply(tool_use("a", "Bash", command=f"x\n{key}"))
