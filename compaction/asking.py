@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from compaction.messages import Message, user
-from compaction.model import Model, Reply, Request, ToolSpec, complete
+from compaction.model import Model, ModelError, Reply, Request, ToolSpec, complete
 from compaction.usage import Usage
 
 
@@ -23,11 +23,19 @@ async def ask_about(
     A model that calls one is asked again without them, and the reply's usage covers both calls.
     """
     request = Request((*messages, user(question)), tuple(tools), max_tokens, len(messages))
-    first = await complete(model, request)
-    if not (tools and first.message.tool_calls):
-        return first
+    try:
+        first = await complete(model, request)
+    except ModelError as error:
+        # A tool call that the cap cut short is dropped, which leaves an empty reply.
+        if not tools or error.kind != "empty":
+            raise
+        spent = error.usage or Usage()
+    else:
+        if not (tools and first.message.tool_calls):
+            return first
+        spent = first.usage
     second = await complete(model, replace(request, tools=(), reusable=0))
-    return replace(second, usage=Usage.total([first.usage, second.usage]))
+    return replace(second, usage=Usage.total([spent, second.usage]))
 
 
 def json_object(reply: str) -> dict[str, Any] | None:

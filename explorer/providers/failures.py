@@ -22,6 +22,7 @@ _CREDIT = re.compile(
     r"insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_error|payment required"
 )
 _AUTH = re.compile(r"authentication_error|permission_error|invalid.api.key|api key not valid")
+_FLAGGED = re.compile(r"moderation|flagged")
 _MISSING = re.compile(
     r"model_not_found|not_found_error|not a valid model|(unknown|invalid|no such) model"
     r"|model.{0,120}(not found|does not exist)|no models loaded|could not find.{0,30}model"
@@ -108,7 +109,11 @@ def _diagnose(endpoint: Endpoint, name: str, status: int, clues: str) -> tuple[E
         remedy = "Continue from a baseline, or pick a model with a larger window."
         if provider.protocol == "ollama" or provider.id == "local":
             remedy = "Continue from a baseline, or restart with a larger CONTEXT_EXPLORER_WINDOW."
+        if provider.protocol == "ollama":
+            remedy += " A run keeps its window, so then use Regenerate to ask in a fork."
         return "overflow", f"cannot fit this context into the window of {name}", remedy
+    if status == 403 and _FLAGGED.search(clues):
+        return "request", "would not take this text", "Reword it, or pick another model."
     if status in (401, 403) or _AUTH.search(clues):
         cause = "refused the request" if endpoint.key else "wants a key"
         return "auth", cause, f"Set {endpoint.key_variable} to a key that may use it, then restart."

@@ -42,6 +42,12 @@ async def test_sharing_is_read_from_the_request(probes, summary):
     assert results[4].usage.prompt > 0
 
 
+async def test_a_tool_call_that_the_cap_cut_short_is_asked_again_too():
+    model = ScriptedModel([ModelError("No answer.", "empty", Usage(prompt=5)), "Heat pumps"])
+    [result] = await run_fanout(HISTORY, model, [ASK], tools=TOOLS)
+    assert (result.text, result.calls, result.cache_state) == ("Heat pumps", 2, "rebuilt")
+
+
 async def test_a_tool_call_is_asked_again_without_tools_and_reported_as_rebuilt():
     model = ScriptedModel([assistant("", ToolCall("1", "calculator")), "Insulate."])
     [result] = await run_fanout(HISTORY, model, [ASK], tools=TOOLS)

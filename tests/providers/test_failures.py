@@ -22,6 +22,7 @@ NO_QUOTA = {"error": {"message": "You exceeded your quota", "code": "insufficien
         ("openai", 401, "Incorrect API key provided", "auth", "OPENAI_API_KEY"),
         ("google", 400, "API key not valid.", "auth", "GOOGLE_API_KEY"),
         ("vllm", 401, "Unauthorized", "auth", "VLLM_API_KEY"),
+        ("openrouter", 403, "Your input was flagged by moderation", "request", "Reword"),
         ("openrouter", 402, "Insufficient credits", "credit", "Add credit"),
         ("openai", 429, NO_QUOTA, "credit", "Add credit"),
         ("anthropic", 400, "Your credit balance is too low", "credit", "Add credit"),
@@ -129,3 +130,16 @@ async def test_no_secret_reaches_an_error_or_a_log(provider, monkeypatch, caplog
     with caplog.at_level(logging.DEBUG):
         error = await failure_of("vllm/m", events=events)
     assert KEY not in "".join([*traceback.format_exception(error), repr(events), caplog.text])
+
+
+async def test_a_filtered_reply_is_no_answer(provider):
+    provider.queue(sse(delta(content="The user asked about"), delta("content_filter"), "[DONE]"))
+    assert "withheld all or part of the reply (content_filter)" in str(await failure_of("openai/m"))
+
+
+async def test_a_missing_models_name_is_not_taken_for_a_complaint(provider):
+    name = "qwen3:4b-thinking"
+    provider.queue(Answer(status=404, error=f"model '{name}' not found"))
+    assert (await failure_of(f"ollama-nothink/{name}")).kind == "missing-model"
+    await ask(f"ollama-nothink/{name}")
+    assert provider.requests[-1]["think"] is False

@@ -41,16 +41,29 @@ async def test_03_a_prefix_shorter_than_a_cache_block_is_still_shared(provider):
     assert "short" in result.miss_cause
 
 
+@pytest.mark.parametrize(
+    ("name", "cause"), [("claude-haiku-4-5", "too-short"), ("claude-sonnet-4-5", "evicted")]
+)
+async def test_03_the_shortest_cached_prefix_depends_on_the_model(provider, name, cause):
+    provider.queue(Answer("Hi", usage={"prompt": 3000, "cached": 0}))
+    history, model = [user("word " * 2400), assistant("Yes.")], open_model(f"anthropic/{name}")
+    [result] = await run_fanout(history, model, ANNOTATIONS[:1], answered_by=model.ref)
+    assert result.miss_cause == cause
+
+
 async def test_04_anthropic_counts_are_replaced_not_summed(provider):
     provider.queue(Answer("Hi", usage={"prompt": 1000, "cached": 700, "cache_write": 290}))
     usage = (await ask("anthropic/scripted")).usage
     assert (usage.prompt, usage.cached, usage.cache_write) == (1000, 700, 290)
 
 
-async def test_05_a_partial_hit_keeps_its_counts(provider):
-    provider.queue(Answer("Hi", usage={"prompt": 2000, "cached": 600}))
-    [result] = await run_fanout(ANSWERED, open_model("vllm/scripted"), ANNOTATIONS[:1])
-    assert (result.shared_prefix, result.usage.cached, result.usage.evaluated) == (True, 600, 1400)
+async def test_05_a_partial_hit_after_a_tool_turn_keeps_its_counts(provider):
+    call = ToolCall("1", "calculator", "{}")
+    history = [*QUESTION, assistant("", call), tool_result(call, "42"), assistant("Forty-two.")]
+    provider.queue(Answer("Hi", usage={"prompt": 2000, "cached": 1200}))
+    [result] = await run_fanout(history, open_model("vllm/scripted"), ANNOTATIONS[:1], tools=TOOLS)
+    assert (result.shared_prefix, result.cache_state, result.cached_share) == (True, "hit", 0.6)
+    assert result.usage.evaluated == 800
 
 
 async def test_06_ollama_is_told_never_to_truncate(provider):
