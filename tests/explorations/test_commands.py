@@ -147,3 +147,13 @@ def test_compact_asks_the_default_model_for_a_summary(path, provider):
 
     assert "the totals" in str(provider.requests[-1])
     assert result["usage"]["completionTokens"] > 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_compact_masks_keys_before_a_transcript_leaves_the_machine(provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "test-key")
+    key = "sk-ant-" + "a1B2" * 10
+    log = ClaudeLog().user(f"use {key}").reply(tool_use("a", command=key)).result("a", key)
+    run_json("compact", log.write(), "--strategy", "through-line-warm", "--model", "openai/gpt-4o")
+    assert str(provider.requests).count("[masked]") == 3
+    assert key not in str(provider.requests)

@@ -2,7 +2,10 @@
 
 import os
 import re
+from dataclasses import replace
 from functools import cache
+
+from compaction import Message
 
 MASK = "[masked]"
 
@@ -45,6 +48,11 @@ def mask(text: str) -> str:
     text = _KEY.sub(MASK, text)
     text = _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, text)
     return _LONG_RUN.sub(lambda found: MASK if _looks_random(found[0]) else found[0], text)
+
+
+def mask_message(message: Message) -> Message:
+    calls = tuple(replace(call, arguments=mask(call.arguments)) for call in message.tool_calls)
+    return replace(message, text=mask(message.text), tool_calls=calls)
 
 
 @cache

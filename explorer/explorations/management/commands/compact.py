@@ -11,6 +11,8 @@ from compaction.codec import Json, known, to_json
 from compaction.transcript import handoff
 from explorer import providers
 from explorer.explorations.beats import context_at
+from explorer.explorations.digests.masking import mask_message
+from explorer.explorations.digests.readers import privacy_notice
 from explorer.explorations.sources.umwelten import RUNS
 from explorer.explorations.terminal.opening import is_file, open_session
 from explorer.explorations.terminal.subcommand import positive
@@ -18,6 +20,7 @@ from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
 from explorer.runs.contexts import live_context
 from explorer.runs.models import Run
 from explorer.runs.setups import default_setup
+from explorer.runs.templatetags.figures import dollars
 from explorer.terminal import Output, inert
 from explorer.tools import TOOL_SPECS
 
@@ -32,6 +35,8 @@ class _Subject:
     tools: Sequence[ToolSpec] = ()
     sizer: Sizer = field(default_factory=Sizer)
     pinned_facts: tuple[str, ...] = ()
+    is_run: bool = False
+    """Its text was written to be sent, and must stay as the cache has it."""
 
 
 class Command(BaseCommand):
@@ -89,6 +94,8 @@ class Command(BaseCommand):
         out.note(
             f"{strategy.id}: about {result.tokens_before:,} → {result.tokens_after:,} tokens{kept}."
         )
+        if strategy.uses_model:
+            out.note(f"Model calls: {dollars(result.usage.cost_usd)}.")
         for note in result.notes:
             out.note(note)
 
@@ -102,7 +109,7 @@ def _find(options: dict[str, Any], out: Output) -> _Subject:
         sync_first(out, options["sessions_dir"])
     opened = open_session(name, out)
     session = opened.session
-    # A run's directory does not say which messages a baseline kept; its database does.
+    # The database also has a run's pins, tools and model.
     if is_live and session.source == RUNS and (subject := _run(session.key)):
         return subject
     messages = context_at(list(opened.entries()), options["beat"], whole=options["whole"])
@@ -119,6 +126,7 @@ def _run(run_id: str) -> _Subject | None:
         TOOL_SPECS if run.use_tools else (),
         run.sizer,
         tuple(run.pinned_facts),
+        is_run=True,
     )
 
 
@@ -132,14 +140,17 @@ async def _compact(
     if all(message.role == "system" for message in subject.messages):
         raise CompactionError("There is nothing to compact: it holds no conversation.")
     try:
-        model = None
+        model, messages = None, subject.messages
         if strategy.uses_model:
             model = providers.open_model(
                 name or subject.model or (await default_setup()).answer_model
             )
+            if not subject.is_run and (notice := privacy_notice(model)):
+                out.note(notice)
+                messages = [mask_message(message) for message in messages]
             out.note(f"Asking {model.ref}…")
         return await compaction.compact(
-            subject.messages,
+            messages,
             strategy.id,
             model=model,
             options=options,
