@@ -74,7 +74,10 @@ async def adopt(run_id: str, index: int, key: str) -> None:
         if _find(turn, key) != (trial, attempt):
             raise Refusal("Another question has been tried since. Reload the page.")
         if key != FULL:
-            switches.adopt(store.get_card(run_id, index, key), attempt.parts)
+            card = store.get_card(run_id, index, key)
+            if baseline_of(card).parts != attempt.parts:
+                raise Refusal("That baseline has changed since it answered. Try again.")
+            switches.adopt(card, attempt.parts)
         elif turn.run.context != turn.context:
             raise Refusal("The run has moved on from this context. Adopt a baseline instead.")
         _refund(store.get_turn(run_id, index), attempt)

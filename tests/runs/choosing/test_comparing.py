@@ -117,6 +117,13 @@ def test_an_adopted_answer_becomes_a_turn_without_being_asked_again(run, model):
     assert "a turn already" in run.press(f"{COMPARE}/adopt", 400, key="full").text
 
 
+def test_an_answer_is_not_adopted_once_its_baseline_has_been_made_again(run):
+    compare(run, budget=120)
+    attempt(run, "compare:recent")
+    compare(run, budget=5000)
+    assert "has changed" in run.press(f"{COMPARE}/adopt", 400, key="compare:recent").text
+
+
 def test_the_full_context_is_not_adopted_once_the_run_has_moved_on(run):
     attempt(run, "full")
     run.ask("Something else")
