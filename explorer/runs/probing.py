@@ -4,11 +4,9 @@ import asyncio
 from functools import partial
 
 from compaction.model import Model, ModelError
-from compaction.usage import unreported
 from explorer.runs import turns
 from explorer.runs.database import in_database
 from explorer.runs.jobs import Job
-from explorer.runs.models import Card
 from explorer.runs.setups import Setup, open_model
 from explorer.tools import TOOL_SPECS
 from fanout import ProbeResult, run_fanout
@@ -55,18 +53,11 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
             for _, result in landed:
                 job.publish("probe", result=result.to_json())
         if work.cancelled():
-            await _count_abandoned(job, fanout, model)
-        elif newest and was_evicted(answerer := open_model(run, run.answer_ref), work.result()):
+            return
+        if newest and was_evicted(answerer := open_model(run, run.answer_ref), work.result()):
             await _rewarm(job, turn.index, answerer, prefix)
     finally:
         await in_database(turns.close, fanout, ends_turn=ends_turn)
-
-
-async def _count_abandoned(job: Job, fanout: turns.Fanout, model: Model) -> None:
-    """A paid call that was dropped midway may still be billed, so the total is no longer known."""
-    usage = unreported(model.rates())
-    if usage.cost_usd is None and any(card.status == Card.Status.PENDING for card in fanout.cards):
-        await in_database(turns.add_overhead, job.run_id, fanout.turn.index, "skipped probes", {})
 
 
 async def _rewarm(job: Job, index: int, model: Model, prefix: Prefix) -> None:

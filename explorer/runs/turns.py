@@ -8,19 +8,19 @@ from django.db.models import QuerySet
 
 from compaction.codec import Json, to_record
 from compaction.messages import Message
-from compaction.usage import Usage
+from compaction.model import ModelError, ModelRef
+from compaction.usage import Usage, unreported
 from explorer import limits
+from explorer.runs import measuring
 from explorer.runs.answer import Answer
 from explorer.runs.choosing.evidence import evidence_of
 from explorer.runs.contexts import Context, live_context, turn_context
 from explorer.runs.errors import Busy, Refusal, TooLarge
 from explorer.runs.models import Card, Run, Turn
+from explorer.runs.setups import open_model
 from explorer.runs.store import as_title, get_run, get_turn, join_context
 from fanout import Probe, ProbeResult
 from fanout.runner import CUT_OFF
-
-_TIMEABLE_TOKENS = 30
-"""Below this, a prompt's reading time is mostly overhead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +71,11 @@ def accept(turn: Turn, answer: Answer, window: int | None) -> Fanout:
     """Add the answer to the context, and lay out its cards."""
     run = _record_answer(turn, answer)
     before, added = live_context(run), turn.messages
-    request = answer.request
-    run.calibrate(run.sizer.calibrated(request.messages, request.tools, answer.prompt_size or 0))
+    turn.notices += measuring.learn_size(run, before, answer)
+    measuring.learn_speed_from_answer(run, before, answer)
     run.window = window or run.window
-    if not run.cold_ms_per_token and not any(m.role == "assistant" for m in before.messages):
-        run.cold_ms_per_token = _ms_per_token(answer.usages[0])
     turn.calibrate(run.sizer)
-    turn.status, turn.with_tools = Turn.Status.PROBING, bool(request.tools)
+    turn.status, turn.with_tools = Turn.Status.PROBING, bool(answer.request.tools)
     turn.tokens_before = run.sizer.total(before.messages)
     turn.tokens_after = run.sizer.total([*before.messages, *added])
     join_context(run, turn, len(added))
@@ -125,8 +123,7 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
         run.charge(result.usage)
         if result.probe_id == "title" and not run.renamed and CUT_OFF not in result.notes:
             run.title = as_title(result.text) or run.title
-        if result.cache_state == "rebuilt" and result.model == run.answer_ref:
-            run.cold_ms_per_token = _ms_per_token(result.usage) or run.cold_ms_per_token
+        measuring.learn_speed_from_probe(run, result)
     run.commit("cost_usd", "unpriced_calls", "title", "cold_ms_per_token")
 
 
@@ -143,7 +140,7 @@ def add_overhead(run_id: str, index: int, purpose: str, cost: Json) -> None:
 @transaction.atomic
 def close(fanout: Fanout, *, ends_turn: bool) -> None:
     if waiting := [card.pk for card in fanout.cards if card.status == Card.Status.PENDING]:
-        Card.objects.filter(pk__in=waiting).update(status=Card.Status.SKIPPED)
+        skip(Card.objects.filter(pk__in=waiting))
     if ends_turn:
         Turn.objects.filter(pk=fanout.turn.pk).update(status=Turn.Status.COMPLETE)
     fanout.turn.run.touch()
@@ -153,10 +150,38 @@ def settle(turns: QuerySet[Turn]) -> None:
     """Close whatever a dead process or a failed write left open among these turns."""
     unfinished = turns.filter(status__in=[Turn.Status.ANSWERING, Turn.Status.PROBING])
     for turn in unfinished:
-        turn.status = Turn.Status.COMPLETE if turn.answered else Turn.Status.INTERRUPTED
-        turn.save(update_fields=["status"])
-        turn.cards.filter(status=Card.Status.PENDING).update(status=Card.Status.SKIPPED)
+        if turn.answered:
+            turn.status = Turn.Status.COMPLETE
+        else:
+            usage = _abandoned(turn.run, turn.run.answer_ref)
+            turn.status, turn.usage_json = Turn.Status.INTERRUPTED, usage.to_json()
+            turn.run.charge(usage)
+        turn.save(update_fields=["status", "usage_json"])
+        turn.run.commit("cost_usd", "unpriced_calls")
+        skip(turn.cards.all())
+
+
+def skip(cards: QuerySet[Card]) -> None:
+    """Give up those of these cards that have not landed."""
+    waiting = cards.filter(status=Card.Status.PENDING)
+    paid: dict[Turn, bool] = {}
+    for card in waiting.select_related("turn__run"):
+        run = card.turn.run
+        usage = _abandoned(run, card.probe.model_ref or run.fanout_ref)
+        paid[card.turn] = paid.get(card.turn, False) or usage.cost_usd is None
+    waiting.update(status=Card.Status.SKIPPED)
+    for turn, unpriced in paid.items():
+        if unpriced:
+            add_overhead(turn.run_id, turn.index, "skipped probes", {})
         turn.run.touch()
+
+
+def _abandoned(run: Run, ref: ModelRef) -> Usage:
+    """A paid call that was dropped midway may still be billed, so its cost is not known."""
+    try:
+        return unreported(open_model(run, ref).rates())
+    except ModelError:
+        return Usage()
 
 
 def _record_answer(turn: Turn, answer: Answer) -> Run:
@@ -174,9 +199,3 @@ def _card(turn: Turn, probe: Probe, order: int) -> Card:
     card = Card(turn=turn, order=order, probe_id=probe.id, probe_json=probe.to_json())
     card.pinned_facts = turn.run.pinned_facts if probe.kind == "baseline" else []
     return card
-
-
-def _ms_per_token(cold: Usage) -> float | None:
-    if cold.prompt_ms is None or (cold.prompt or 0) < _TIMEABLE_TOKENS:
-        return None
-    return cold.prompt_ms / (cold.prompt or 1)

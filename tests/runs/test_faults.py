@@ -34,6 +34,20 @@ def test_a_partial_answer_survives_and_stays_out_of_the_context(provider, tmp_pa
         assert "Retry" in server.client.get(run.url).text
 
 
+def test_a_paid_call_that_a_kill_cut_short_is_not_free(provider, tmp_path):
+    with Server(tmp_path, provider.env | {"OPENAI_API_KEY": "test-key"}) as server:
+        answering, probing = (
+            ApiRun(server, answerModel="openai/gpt-4o"),
+            ApiRun(server, fanoutModel="openai/gpt-4o"),
+        )
+        provider.script = lambda body: Answer("Half", stall=body["model"] == "gpt-4o")
+        answering.ask_until("Go", "delta")
+        probing.ask_until("Go", "fanout-start")
+        server.kill()
+        server.start()
+        assert ["costUsd" in run.get() for run in (answering, probing)] == [False, False]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits another process's files.")
 def test_a_disk_that_fills_mid_answer_is_reported_and_the_run_goes_on(provider, tmp_path):
     import resource

@@ -176,3 +176,23 @@ def test_a_probe_can_have_its_own_model(app, model):
     probe = {"id": "next", "question": "What next?", "model": {"provider": "vllm", "name": "small"}}
     assert results(ApiRun(app, probes=[probe]).ask("Hi"))["next"]["model"]["name"] == "small"
     assert (model.requests[-1]["model"], last_text(model.requests[-1])) == ("small", "What next?")
+
+
+def test_a_prompt_count_that_falls_is_warned_of_and_not_believed(app, model):
+    run = ApiRun(app, probes=[], useTools=False)
+    run.ask("word " * 4000)
+    model.queue(Answer("Hm.", usage={"prompt": 2050}))
+    first, second = run.ask("And then?")[-1]["run"]["turns"]
+    assert "notices" not in first
+    assert "read 2,050 prompt tokens, down from about 5,0" in second["notices"][0]
+    assert second["contextTokensAfter"] > first["contextTokensAfter"]
+
+
+def test_a_stopped_probe_on_a_paid_model_of_its_own_leaves_the_cost_unknown(app, model):
+    probe = {"id": "next", "question": "What next?", "model": "openrouter/scripted"}
+    model.queue("Fine.", Answer("Half", stall=True))
+    run = ApiRun(app, probes=[probe])
+    run.ask_until("Hi", "fanout-start")
+    wait_until(lambda: len(model.requests) == 2)
+    assert run.get()["costUsd"] == 0
+    assert "costUsd" not in run.post("stop").json()
