@@ -53,16 +53,29 @@ let following = !location.hash;
 let lastTop = 0;
 function follow(always = false) {
   following ||= always;
-  if (following && transcript.querySelector(".turn")) transcript.scrollTop = transcript.scrollHeight;
+  if (following && transcript.querySelector(".turn")) {
+    transcript.scrollTop = Math.max(transcript.scrollTop, placeToRest());
+  }
 }
-transcript.addEventListener("scroll", () => {
+// The bottom, unless cards are stacked under the answer: then the answer's end and the first cards.
+function placeToRest() {
+  const cards = transcript.querySelector("#turns > .turn:last-child > .fanout")?.getBoundingClientRect();
+  const answer = cards && transcript.querySelector("#turns > .turn:last-child > .exchange").getBoundingClientRect();
+  if (!cards || cards.left > answer.left) return transcript.scrollHeight;
+  const { top, height } = transcript.getBoundingClientRect();
+  return transcript.scrollTop + answer.bottom - top - height / 2;
+}
+function noteScroll() {
   const { scrollTop, scrollHeight, clientHeight } = transcript;
   if (scrollHeight - scrollTop - clientHeight < 40) following = true;
   else if (scrollTop < lastTop) following = false;
   lastTop = scrollTop;
-});
+}
+transcript.addEventListener("scroll", noteScroll);
+document.addEventListener("htmx:wsBeforeMessage", () => transcript.scrollTop === lastTop || noteScroll());
 let frame;
 document.addEventListener("htmx:wsAfterMessage", () => {
+  lastTop = transcript.scrollTop; // An update can shift the text, which is not the reader leaving.
   cancelAnimationFrame(frame);
   frame = requestAnimationFrame(() => follow());
   const title = document.querySelector("#stats h1")?.textContent;

@@ -1,8 +1,11 @@
 """What a reader was doing survives the socket's updates, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.choosing import PageRun
 from tests.support.fake_provider import Answer
 from tests.support.runs import ApiRun, Gate, ask_in
 from tests.support.server import Server
@@ -115,3 +118,25 @@ def test_the_empty_run_list_opens_on_a_phone(new_page, tmp_path):
         expect(page.get_by_label("Search runs")).to_be_focused()
         page.keyboard.press("Escape")
         expect(toggle).to_be_focused()
+
+
+def test_on_a_phone_the_answer_stays_in_view_above_the_first_cards(app, model, new_page):
+    page = new_page(viewport={"width": 390, "height": 800})
+    page.goto(ApiRun(app).url)
+    model.queue(LONG)
+    ask_in(page, "Hello")
+    expect(page.locator("#turn-0")).to_have_attribute("data-status", re.compile("probing|complete"))
+    expect(page.locator(".card.landed")).to_have_count(6)
+    expect(page.locator(".card").first).to_be_in_viewport()
+    expect(page.get_by_text("Paragraph 39.")).to_be_in_viewport()
+
+
+def test_the_page_follows_to_each_automatic_compaction(app, model, page):
+    run = PageRun(app, useTools=False)
+    run.press("/automatic", compact_at=50, compact_with="ledger")
+    page.goto(run.url)
+    for count in (1, 2, 3):
+        model.queue(LONG)
+        ask_in(page, "word " * 14_000)
+        expect(page.locator(".switch")).to_have_count(count)
+        expect(page.locator(".switch").last).to_be_in_viewport()
