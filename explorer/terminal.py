@@ -11,14 +11,15 @@ from typing import IO, Any, cast
 
 from django.core.management import BaseCommand, CommandError
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.segment import Segments
 from rich.table import Column, Table
 from rich.text import Text
 
 # Control characters but tab and newline, and the marks that reverse the direction of text.
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPE_WIDTH = 200
+_GAP = 2
 
 
 def inert(text: str) -> str:
@@ -69,25 +70,37 @@ class Output:
         self._errors.print(plain(text, "dim"), soft_wrap=True)
 
     def table(self, columns: Iterable[Column | str], rows: Iterable[Iterable[str | Text]]) -> None:
-        table = _table(columns, rows)
+        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table.padding = (0, 1, 0, 0)
+        for row in rows:
+            table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
         table.expand = self._console.is_terminal and any(column.ratio for column in table.columns)
-        self._print(table, self.width)
+        if self._console.is_terminal:
+            self._console.print(table)
+        else:  # a file has no use for the padding at the end of a line
+            for line in self._console.render_lines(table, pad=False):
+                self._stdout.write("".join(segment.text for segment in line).rstrip() + "\n")
 
     def figure_table(
-        self, headings: Sequence[str], rows: Iterable[tuple[str, Sequence[str]]]
+        self, headings: Sequence[str], rows: Sequence[tuple[str, Sequence[str]]]
     ) -> None:
-        """Each row is a label and its figures. No figure is ever cut to fit the window."""
-        columns = figures(*(heading.replace(" ", "\n", 1) for heading in headings))
-        table = _table(["", *columns], ([one_line(label), *cells] for label, cells in rows))
-        self._print(table, _PIPE_WIDTH)
-
-    def _print(self, table: Table, width: int) -> None:
-        options = self._console.options.update(width=width)
-        if self._console.is_terminal:
-            self._console.print(Segments(self._console.render(table, options)), crop=False)
-        else:  # a file has no use for the padding at the end of a line
-            for line in self._console.render_lines(table, options, pad=False):
-                self._stdout.write("".join(segment.text for segment in line).rstrip() + "\n")
+        """Each row is a label and its figures. Columns that do not fit go in a further table."""
+        labels = [one_line(label, self.width // 2) for label, _ in rows]
+        room = self.width - max(map(cell_len, labels), default=0) - _GAP
+        groups: list[list[int]] = []
+        left = 0
+        for index, heading in enumerate(headings):
+            texts = [*heading.split(" ", 1), *(cells[index] for _, cells in rows)]
+            if (size := max(map(cell_len, texts)) + _GAP) > left:
+                groups.append([])
+                left = room
+            groups[-1].append(index)
+            left -= size
+        for group in groups:
+            columns = figures(*(headings[index].replace(" ", "\n", 1) for index in group))
+            chosen = ([cells[index] for index in group] for _, cells in rows)
+            self.text()
+            self.table(["", *columns], ([a, *b] for a, b in zip(labels, chosen, strict=True)))
 
     def facts(self, facts: dict[str, str]) -> None:
         """Labels and values, leaving out those that are empty."""
@@ -120,14 +133,6 @@ class Output:
         with progress.Progress(*columns, console=self._errors, transient=True) as bar:
             task = bar.add_task(label, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _table(columns: Iterable[Column | str], rows: Iterable[Iterable[str | Text]]) -> Table:
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.padding = (0, 1, 0, 0)
-    for row in rows:
-        table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
-    return table
 
 
 def _console(file: object) -> Console:

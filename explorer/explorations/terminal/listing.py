@@ -16,11 +16,17 @@ from explorer.explorations.terminal.subcommand import (
     filtered,
     positive,
 )
-from explorer.terminal import figures, local_time, number, one_line
+from explorer.terminal import local_time, number, one_line
 
 Children = dict[int | None, list[SourceSession]]
 
-_ROOM_FOR_FIGURES = 130
+_WIDE = 130
+_COLUMNS = {
+    "Id": 0, "Updated": 60, "Tool": 90, "Project": 110,
+    "Beats": 75, "Calls": _WIDE, "Output": _WIDE, "Title": 0,
+}  # fmt: skip
+"""Each with the terminal's width from which it leaves the title enough room."""
+_FIGURES = ("Beats", "Calls", "Output")
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
@@ -62,23 +68,28 @@ def _nested(
 
 
 def _table(call: Invocation, sessions: list[tuple[SourceSession, int]]) -> None:
-    wide = call.out.width >= _ROOM_FOR_FIGURES
-    rows = [
-        [
-            short_id(session),
-            local_time(session.updated_at)[: 16 if wide else 10],
-            session.source,
-            one_line(session.project_name, 24 if wide else 12),
-            number(session.beat_count),
-            *([number(session.tool_calls), number(session.output_tokens)] if wide else []),
-            "  " * (depth - 1) + "└ " * bool(depth) + one_line(session.title, 80),
-        ]
-        for session, depth in sessions
+    width = call.out.width
+    shown = [heading for heading, least in _COLUMNS.items() if width >= least]
+    columns = [
+        Column(heading, no_wrap=True, justify="right" if heading in _FIGURES else "left")
+        for heading in shown
     ]
-    headers = ["Id", "Updated", "Tool", "Project"]
-    columns = [Column(header, no_wrap=True) for header in headers]
-    columns += figures("Beats", *(["Calls", "Output"] if wide else []))
-    call.out.table([*columns, Column("Title", no_wrap=True, ratio=1)], rows)
+    columns[-1].ratio = 1
+    rows = (_cells(session, depth, wide=width >= _WIDE) for session, depth in sessions)
+    call.out.table(columns, ([cells[heading] for heading in shown] for cells in rows))
+
+
+def _cells(session: SourceSession, depth: int, *, wide: bool) -> dict[str, str]:
+    return {
+        "Id": short_id(session),
+        "Updated": local_time(session.updated_at)[: 16 if wide else 10],
+        "Tool": session.source,
+        "Project": one_line(session.project_name, 24 if wide else 12),
+        "Beats": number(session.beat_count),
+        "Calls": number(session.tool_calls),
+        "Output": number(session.output_tokens),
+        "Title": "  " * (depth - 1) + "└ " * bool(depth) + one_line(session.title, 80),
+    }
 
 
 LIST = Subcommand("list", "list sessions, the newest first", _run, _add_arguments)

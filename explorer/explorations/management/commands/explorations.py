@@ -131,7 +131,7 @@ def _show(options: Namespace, out: Output) -> None:
         else (m.source_session_id, m.source, "missing", number(None), one_line(m.label))
         for m, s in members
     ]
-    out.table(["Id", "Tool", Column("Updated", no_wrap=True), *figures("Beats"), "Title"], rows)
+    out.table([Column("Id", no_wrap=True), "Tool", "Updated", *figures("Beats"), "Title"], rows)
 
 
 def _state(session: SourceSession | None) -> Json:

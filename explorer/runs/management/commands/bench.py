@@ -67,7 +67,7 @@ def _print(out: Output, model: Model, measured: Sequence[Measurement], *, as_jso
     if as_json:
         out.json({"model": model.ref.to_json(), "ways": [each.to_json() for each in measured]})
         return
-    out.text(f"Fan-out on {model.ref}\n", "bold")
+    out.text(f"Fan-out on {model.ref}", "bold")
     out.figure_table(_HEADINGS, [(each.way.label, _cells(each)) for each in measured])
     out.text("\nTokens and wall time are the probes'. Cost includes both answers.")
     if any(each.probes.evaluated is None for each in measured):

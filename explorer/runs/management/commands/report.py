@@ -20,7 +20,7 @@ class Command(BaseCommand):
         parser.add_argument(
             "run",
             metavar="RUN",
-            help="a run's id or the start of one, a fanout.jsonl, or its folder",
+            help="a run's id or the start of one, a fanout.jsonl, or an exported folder or zip",
         )
         formats = parser.add_mutually_exclusive_group()
         formats.add_argument("--json", action="store_true", help="print totals, turns and calls")
@@ -48,8 +48,8 @@ class Command(BaseCommand):
         size = last.switches[-1].tokens_after if last.switches else last.context_tokens_after
         costs = (f"{t.label} cost: {t.cost.as_dollars}." for t in (report.answers, report.fanouts))
         out = Output(self)
-        out.text(f"{one_line(report.title)} ({turns}, {size:,} tokens in context)\n", "bold")
-        out.figure_table(TABLE_HEADINGS, table_rows(report))
+        out.text(f"{one_line(report.title)} ({turns}, {size:,} tokens in context)", "bold")
+        out.figure_table(TABLE_HEADINGS, list(table_rows(report)))
         out.text("\n".join(["", " ".join(costs), report.savings_text, *report.notes]))
 
 
