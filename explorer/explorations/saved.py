@@ -68,7 +68,10 @@ class SavedExplorationStore:
             if name == error.path.name or error.path.stem in (name, _slug(name)):
                 raise error
         names = ", ".join(repr(each.name) for each in found[:10]) or "none"
-        raise UnknownExploration(f"{self.project} has no Exploration {name!r}. It has: {names}.")
+        maybe = "".join(f" It may be in a broken manifest: {error}" for error in broken[:1])
+        raise UnknownExploration(
+            f"{self.project} has no Exploration {name!r}. It has: {names}.{maybe}"
+        )
 
     def save(self, exploration: Exploration, name: str | None = None) -> Exploration:
         """Saves it under this name or its own. If the name is taken, its members join that one."""

@@ -54,6 +54,8 @@ def read_file(path: str | Path, skipped: Counter[str] | None = None) -> Transcri
     """
     path = Path(path).expanduser().absolute()
     reading = Reading(path / umwelten.LIVE_SEGMENT if path.is_dir() else path)
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise TranscriptError(f"{path} is a pipe or a device. Save the transcript as a file first.")
     try:
         found = list(read_sessions(reading, detect(reading.path)))
     except OSError as error:

@@ -21,7 +21,7 @@ TOO_DEEP = f"nested deeper than {TRANSCRIPT_DEPTH} levels"
 MISSHAPEN = "of an unexpected shape"
 UNKNOWN_TYPE = "with a message of an unknown type"
 UNFINISHED = "unfinished"
-MISENCODED = "partly undecodable"
+MISENCODED = "in part, for bytes that are not UTF-8"
 
 
 class TranscriptError(ValueError):

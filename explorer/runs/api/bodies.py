@@ -12,6 +12,8 @@ from explorer import limits
 from explorer.runs.errors import Refusal
 from fanout.scheduling import Schedule
 
+_MODEL_SHAPES = 'Give it as "provider/model", or as an object with provider and name'
+
 
 class Body(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, strict=True)
@@ -66,8 +68,11 @@ def read(request: HttpRequest, shape: type[B]) -> B:
         return shape.model_validate(data)
     except ValidationError as error:
         problem = error.errors()[0]
-        where = problem["loc"][0] if problem["loc"] else "The body must be a JSON object"
-        raise Refusal(f"{where}: {problem['msg']}.") from error
+        if not problem["loc"]:
+            raise Refusal("The body must be a JSON object.") from error
+        key = str(problem["loc"][0])
+        remedy = _MODEL_SHAPES if key.endswith("Model") else problem["msg"]
+        raise Refusal(f"{key}: {remedy}.") from error
 
 
 def _check_depth(data: Any) -> None:

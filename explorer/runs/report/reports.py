@@ -8,10 +8,12 @@ from typing import Self
 
 from explorer.runs.directory.fanout_log import FANOUT, figures_line
 from explorer.runs.directory.snapshot import Snapshot
+from explorer.runs.errors import Refusal
 from explorer.runs.report.calls import Call, calls_of
 from explorer.runs.report.totals import Savings, Totals
 from explorer.runs.store import as_title
 from explorer.runs.templatetags.figures import dollars, duration, number
+from explorer.runs.transfer.bundles import run_folders
 from explorer.runs.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.transfer.original import logged_turns
 
@@ -38,7 +40,14 @@ class Report:
     def of_file(cls, path: Path) -> Self:
         """A turn that the original repeats to record a continue-from is counted once."""
         turns: dict[int, LoggedTurn] = {}
-        for _, logged in logged_turns(path / FANOUT if path.is_dir() else path):
+        if path.suffix.lower() == ".zip":
+            with run_folders(path) as (first, *others):
+                if others:
+                    raise Refusal(f"{path} holds {len(others) + 1} runs. Unpack it, and name one.")
+                lines = list(logged_turns(first / FANOUT))
+        else:
+            lines = list(logged_turns(path / FANOUT if path.is_dir() else path))
+        for _, logged in lines:
             turns.setdefault(logged.index, logged)
             newest = turns[max(turns)] if logged.continued_from else logged
             if logged.by_original and (switch := _original_switch(logged, newest)):

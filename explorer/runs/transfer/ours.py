@@ -35,6 +35,8 @@ _OWN_PAGE = re.compile(r"/(\w|$)")
 
 def restore(folder: Entry, meta: Line, run_id: str) -> Run:
     with meta.blamed() as data:
+        if type(data["formatVersion"]) is not int:
+            raise ValueError("formatVersion must be a whole number")
         if data["formatVersion"] > FORMAT_VERSION:
             raise Refusal("A later release wrote this run: upgrade Context Explorer to import it")
         run = _run(data["run"], run_id)

@@ -83,6 +83,11 @@ def test_no_cell_is_a_formula(label):
     assert (answer["cachedTokens"], answer["cacheWriteTokens"]) == ("300", "")
 
 
+def test_an_exported_zip_is_read(run_id, tmp_path):
+    call_command("export", run_id, tmp_path / "run.zip", stdout=io.StringIO())
+    assert report(tmp_path / "run.zip", "--json")["total"] == report(run_id, "--json")["total"]
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(CommandError, match=r"fanout\.jsonl is missing"):
         report(tmp_path / "fanout.jsonl")
