@@ -29,9 +29,7 @@ class Backend(ModelBackend):
         granted = Permission.objects.filter(user=user_obj)
         if not user_obj.is_staff:
             return granted
-        return granted | Permission.objects.filter(
-            content_type__app_label__in=["runs", "explorations"]
-        )
+        return granted | Permission.objects.filter(content_type__app_label="runs")
 
 
 def local_account() -> User:

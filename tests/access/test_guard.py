@@ -59,7 +59,7 @@ def test_the_policy_allows_nothing_inline_or_remote(client):
 def test_the_admin_link_signs_in_an_account_that_manages_runs_but_not_users(client):
     assert client.get("/admin/").status_code == 200
     user = client.get("/admin/").wsgi_request.user
-    assert {name.split(".")[0] for name in user.get_all_permissions()} == {"runs", "explorations"}
+    assert {name.split(".")[0] for name in user.get_all_permissions()} == {"runs"}
     assert user.has_perm("runs.delete_run")
     assert not user.has_usable_password()
     assert client.get("/admin/auth/user/").status_code == 403
