@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from compaction.bridges import bridge, is_bridge
-from compaction.messages import Message
+from compaction.messages import INJECTED, Message
 from compaction.pins import facts_message, lists_facts, unpinned
 from compaction.validity import REPAIR
 
@@ -47,7 +47,7 @@ def with_pinned_facts(messages: Sequence[Message], facts: Iterable[str]) -> tupl
 
 def _stand_in(messages: Sequence[Message]) -> int | None:
     for index, message in reversed(list(enumerate(messages))):
-        written = message.role == "user" and message.origin not in ("", REPAIR)
+        written = message.role == "user" and message.origin not in ("", REPAIR, INJECTED)
         if written and not is_bridge(message) and not lists_facts(message):
             return index
     return None

@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
 
+INJECTED = "the coding tool"
+"""The `origin` of user-role text that no person typed, such as a hook's output."""
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -36,7 +39,7 @@ class Message:
     replay: str = ""
     """Opaque JSON that the provider wants back, such as signatures and thinking blocks."""
     origin: str = ""
-    """The strategy that wrote this message; empty for what was really said."""
+    """Who wrote it, such as a strategy; empty for what was really said."""
     pinned: bool = field(default=False, compare=False)
     """Every strategy keeps a pinned message word for word."""
 

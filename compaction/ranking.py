@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import sqrt
 
 from compaction.literals import Kind, literals_of
-from compaction.messages import Message, Role
+from compaction.messages import INJECTED, Message, Role
 
 _REFERENCES: frozenset[Kind] = frozenset({"path", "url", "identifier"})
 # What a mention is worth, by speaker: of something to refer to, and of any other literal.
@@ -27,10 +27,16 @@ def rank(messages: Sequence[Message]) -> dict[str, Kind]:
         found = literals_of(message)
         kinds.update(found)
         recency = _OLDEST + (position / len(messages)) ** 2
-        # Notes from an earlier compaction hold what tools said too, so they are not the user's.
-        reference, other = _WORTH["assistant" if message.origin else message.role]
+        reference, other = _WORTH[_speaker(message)]
         for text, kind in found.items():
             worth = reference if kind in _REFERENCES else other
             scores[text] = scores.get(text, 0.0) + worth * recency
     order = sorted(scores, key=lambda text: -scores[text] / sqrt(len(text) + 1))
     return {text: kinds[text] for text in order}
+
+
+def _speaker(message: Message) -> Role:
+    if message.origin == INJECTED:
+        return "tool"
+    # Notes from an earlier compaction hold what tools said too, so they are not the user's.
+    return "assistant" if message.origin else message.role

@@ -4,11 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from compaction.bridges import is_bridge
-from compaction.messages import Message, ToolCall
+from compaction.messages import INJECTED, Message, ToolCall
+
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
+_ESCAPE = re.compile(r'\\([nrt"\\])')
 
 
 def full_text(message: Message) -> str:
     """Its text, then its tool calls with their arguments unescaped."""
+    if message.role == "tool" and message.text[:1] in ("{", "[") and "\\" in message.text:
+        # In JSON, an escaped line break would run into the word that follows it.
+        return _ESCAPE.sub(lambda found: _ESCAPED[found[1]], message.text)
     if not message.tool_calls:
         return message.text
     return "\n".join(filter(None, [message.text, *map(_call_text, message.tool_calls)]))
@@ -37,7 +43,7 @@ def _speaker(message: Message) -> str:
             f"{'Error from' if message.is_error else 'Result of'} {message.tool_name or 'a tool'}"
         )
     if message.role == "user" and message.origin:
-        return "Notes"
+        return "Injected" if message.origin == INJECTED else "Notes"
     return message.role.capitalize()
 
 

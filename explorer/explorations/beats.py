@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from compaction.codec import Json, known
-from compaction.messages import Message
+from compaction.messages import INJECTED, Message
 from compaction.sizes import estimate_message
 from compaction.validity import repair
 from explorer.explorations.transcript import Entry
@@ -91,12 +91,16 @@ def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message
     compaction replaced, pass the entries before it.
     """
     messages: list[Message] = []
+    prompted = False
     for entry in entries:
+        prompted |= entry.kind == "prompt"
         if entry.replaces_context:
             if whole:
                 continue
             messages = [message for message in messages if message.role == "system"]
         messages += _added_by(entry)
+    if not prompted:  # A sub-agent's task is injected, and is all that it was asked.
+        messages = [replace(m, origin="") if m.origin == INJECTED else m for m in messages]
     # One model's thinking means nothing to another, and providers refuse it unsigned.
     return list(repair([replace(m, reasoning="") if m.reasoning else m for m in messages]))
 

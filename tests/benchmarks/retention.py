@@ -18,6 +18,7 @@ from statistics import mean, median
 
 from compaction import Options, Sizer, compact, repair, strategies
 from compaction.literals import INDEX
+from explorer.explorations.beats import context_of
 from explorer.explorations.sources import TranscriptError, read_file
 
 CUTS = (0.4, 0.6, 0.8)
@@ -83,8 +84,8 @@ def long_transcripts(folder, least):
         except TranscriptError:
             continue
         # No strategy may touch a system prompt, and a tool's own summary is not the agent's work.
-        said = [e.message for e in entries if e.kind != "compaction" and e.message.role != "system"]
-        if SIZER.total(messages := repair(said)) >= least:
+        messages = [m for m in context_of(entries, whole=True) if m.role != "system"]
+        if SIZER.total(messages) >= least:
             yield path, messages
 
 
@@ -141,7 +142,7 @@ async def retention(part, transcripts, model):
             print(f"| {strategy.id} |", *(f"{tallies[strategy.id, s]} |" for s in BUDGETS))
 
 
-def context_of(transcripts, tokens):
+def joined(transcripts, tokens):
     """The transcripts end to end. Each message is numbered, so a repeat is no cache hit."""
     messages, size = [], 0
     for message in cycle(message for _, messages in transcripts for message in messages):
@@ -153,7 +154,7 @@ def context_of(transcripts, tokens):
 
 
 async def speed(transcripts):
-    messages = context_of(transcripts, 200_000)
+    messages = joined(transcripts, 200_000)
     total = SIZER.total(messages)
     print(f"\n## Speed: {total:,} tokens in {len(messages):,} messages, to 5%; median of 5, ms\n")
     print("| Strategy | First time | Its CPU time | Again, CPU time |\n|---|---|---|---|")

@@ -1,8 +1,10 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compaction import ToolCall, assistant, lost_literals, system, user
+from compaction import ToolCall, assistant, lost_literals, system, tool_result, user
 from compaction.literals import find_literals
 from compaction.loss import mark_lost, share_kept
 from tests.support.conversations import texts
@@ -72,3 +74,9 @@ def test_tool_arguments_count_unescaped():
 
 def test_the_system_prompt_earns_no_credit():
     assert share_kept([system("Use snake_case."), user("Hello")], []) is None
+
+
+def test_an_escape_in_a_json_result_is_no_part_of_a_literal():
+    result = tool_result(ToolCall("1", "read"), json.dumps({"text": "a\n\nDo it\n1\tload_rows"}))
+    assert lost_literals([result], []) == {"load_rows": "identifier"}
+    assert lost_literals([result], [result]) == {}

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -157,3 +158,21 @@ def test_compact_masks_keys_before_a_transcript_leaves_the_machine(provider, mon
     run_json("compact", log.write(), "--strategy", "through-line-warm", "--model", "openai/gpt-4o")
     assert str(provider.requests).count("[masked]") == 3
     assert key not in str(provider.requests)
+
+
+def test_the_ledger_lists_only_what_a_person_asked():
+    log = ClaudeLog().user("Caveat: a hook ran. " * 20, isMeta=True).turn("Mend the cart")
+    path = log.turn("And the tax", "It is long. " * 900).write()
+    asked = run_json("compact", path, "--budget", "400")["text"].partition("\n\n")[0]
+    assert asked.splitlines()[1:] == ["- Mend the cart", "- And the tax"]
+
+
+def test_a_budget_that_holds_nothing_says_so(path):
+    assert "leaves no room" in run_json("compact", path, "--budget", "20")["notes"][0]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_as_one(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(CommandError, match="is a pipe"):
+        run_json("compact", tmp_path / "pipe")

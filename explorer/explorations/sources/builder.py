@@ -7,11 +7,12 @@ from datetime import datetime
 from typing import Any
 
 from compaction.codec import Json
-from compaction.messages import Message, Role, ToolCall
+from compaction.messages import INJECTED, Message, Role, ToolCall
 from explorer.explorations.sources.fields import as_text, content_text, mappings, string
 from explorer.explorations.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
+_ORIGINS: dict[EntryKind, str] = {"compaction": "source-session", "injected": INJECTED}
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
@@ -46,7 +47,7 @@ class Draft:
             self.tool_name,
             self.is_error,
             self.reasoning,
-            origin="source-session" if self.kind == "compaction" else "",
+            origin=_ORIGINS.get(self.kind, ""),
         )
 
     @property

@@ -68,7 +68,7 @@ def _add_message(session: Builder, line: Json, reading: Reading, said: dict[str,
     elif role == "system":
         session.system(content_text(content))
     elif not session.result_blocks(content):
-        session.user(content_text(content))
+        session.user(content_text(content), "injected" if line.get("isMeta") else "prompt")
     if uuid := string(line.get("uuid")):
         said[uuid] = session.drafts[-1]
 

@@ -71,6 +71,7 @@ def _message_line(run_id: str, position: int, message: Message, at: datetime) ->
         timestamp=timestamp(at),
         message={"role": role, "content": _content(message)},
         reasoning=message.reasoning or None,
+        isMeta=(message.role == "user" and bool(message.origin)) or None,
     )
 
 
