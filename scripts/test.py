@@ -19,11 +19,15 @@ CHECKS = {
     "imports": ["-c", LINT_IMPORTS],
     "migrations": ["manage.py", "makemigrations", "--check", "--dry-run"],
 }
-QUICK_TESTS = {"quick tests": ["-m", "pytest", "-q", "-m", "not (browser or model or slow)"]}
+PYTEST = ["-m", "pytest", "-q", "--durations=5"]
+IN_PARALLEL = [*PYTEST, "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
+QUICK_TESTS = {"quick tests": [*IN_PARALLEL, "-m", "not (browser or model or slow)"]}
 ALL_TESTS = {
-    "tests": ["-m", "pytest", "-q", "--durations=5", "-m", "not browser"],
+    "tests": [*IN_PARALLEL, "-m", "not (browser or model)"],
+    # A real model wants every core.
+    "model tests": [*PYTEST, "-m", "model and not browser"],
     # An open Playwright breaks the ORM and async tests that follow it.
-    "browser tests": ["-m", "pytest", "-q", "--durations=5", "-m", "browser"],
+    "browser tests": [*IN_PARALLEL, "-m", "browser"],
 }
 LAUNCH_CHROMIUM = """
 from playwright.sync_api import sync_playwright

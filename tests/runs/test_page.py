@@ -129,7 +129,7 @@ def test_an_overflow_offers_the_baselines(app, model, page):
     model.queue(Answer(status=400, error="This model's maximum context length is 128 tokens."))
     page.goto(run.url)
     ask_in(page, "More")
-    page.locator("#turn-1").get_by_role("button", name="Truncate").click()
+    page.locator("#turn-1").get_by_role("button", name="Truncate: ≈").click()
     expect(page.locator("#turn-0 .card.chosen")).to_have_count(1)
 
 
