@@ -2,10 +2,12 @@
 
 import mimetypes
 from pathlib import Path
+from urllib.parse import quote
 
 from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.core.exceptions import SuspiciousFileOperation
+from django.core.files.storage import Storage
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.utils.http import http_date
@@ -14,6 +16,14 @@ from explorer.middleware import Middleware
 
 # Python's own table, because the Windows registry often has the wrong type for .js.
 _TYPES = {**mimetypes.types_map, ".js": "text/javascript", ".woff2": "font/woff2"}
+
+
+class StampedStorage(Storage):
+    """`{% static %}` names a file's version, so a browser need not ask whether it has changed."""
+
+    def url(self, name: str | None) -> str:
+        path = _find(name or "")
+        return f"{settings.STATIC_URL}{quote(name or '')}" + (f"?v={_stamp(path)}" if path else "")
 
 
 class StaticFiles(Middleware):
@@ -25,8 +35,8 @@ class StaticFiles(Middleware):
         path = _find(request.path.removeprefix(settings.STATIC_URL))
         if path is None:
             return HttpResponse("No such file.", "text/plain", status=404)
-        stat = path.stat()
-        etag, modified = f'"{stat.st_mtime_ns:x}-{stat.st_size:x}"', int(stat.st_mtime)
+        stat, stamp = path.stat(), _stamp(path)
+        etag, modified = f'"{stamp}"', int(stat.st_mtime)
         kind = _TYPES.get(path.suffix, "application/octet-stream")
         if kind.startswith("text/"):
             kind += "; charset=utf-8"
@@ -37,8 +47,14 @@ class StaticFiles(Middleware):
         response["Content-Length"] = stat.st_size
         response["ETag"] = etag
         response["Last-Modified"] = http_date(modified)
-        response["Cache-Control"] = "no-cache"  # Names carry no hash, so an upgrade must show.
+        is_versioned = request.GET.get("v") == stamp
+        response["Cache-Control"] = "max-age=31536000, immutable" if is_versioned else "no-cache"
         return response
+
+
+def _stamp(path: Path) -> str:
+    stat = path.stat()
+    return f"{stat.st_mtime_ns:x}-{stat.st_size:x}"
 
 
 def _find(name: str) -> Path | None:

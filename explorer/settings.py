@@ -80,6 +80,10 @@ DATABASES = {
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STATIC_URL = "/static/"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "explorer.assets.StampedStorage"},
+}
 STATICFILES_DIRS = [_assets / "static"]
 
 TIME_ZONE = "UTC"

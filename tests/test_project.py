@@ -12,6 +12,7 @@ from django.conf import settings
 from django.core.exceptions import BadRequest
 from django.db import connection
 from django.http import QueryDict
+from django.templatetags.static import static
 from django.urls import path
 from django.utils.module_loading import import_string
 from hypothesis import given
@@ -54,6 +55,11 @@ def test_a_form_takes_a_few_times_its_size_to_read():
         assert tracemalloc.get_traced_memory()[1] < 8 * len(body)
     finally:
         tracemalloc.stop()
+
+
+def test_a_static_file_is_kept_only_under_its_current_version(client):
+    assert "immutable" in client.get(static("css/base.css"))["Cache-Control"]
+    assert client.get("/static/css/base.css?v=earlier")["Cache-Control"] == "no-cache"
 
 
 def test_static_files_are_revalidated(client):

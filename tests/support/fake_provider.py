@@ -183,7 +183,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(200 if document else 404, document or {"error": "no such route"})
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"])
+        if len(sent := self.rfile.read(length)) < length:
+            raise ConnectionResetError("The client was killed in the middle of its request.")
+        body = json.loads(sent)
         path = urlsplit(self.path).path
         protocol = next((p() for p in PROTOCOLS if path.endswith(p.route)), None)
         if protocol is None:
