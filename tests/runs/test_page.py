@@ -261,11 +261,11 @@ def test_a_pasted_megabyte_works_on_a_phone(app, model, new_page):
 
 def test_a_long_run_is_shown_a_page_at_a_time(app, page):
     run = ApiRun(app, probes=[])
-    for number in range(14):
+    for number in range(10):
         run.ask(f"Question {number}")
     page.goto(run.url)
-    expect(page.locator(".turn")).to_have_count(12)
+    expect(page.locator(".turn")).to_have_count(8)
     page.get_by_role("link", name="Earlier turns").click()
     expect(page.locator("#turn-0")).to_contain_text("Question 0")
     ask_in(page, "From the past")
-    expect(page.locator("#turn-14")).to_contain_text("From the past")
+    expect(page.locator("#turn-10")).to_contain_text("From the past")

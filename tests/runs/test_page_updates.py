@@ -65,13 +65,13 @@ def test_the_keyboard_keeps_its_place(app, model, page):
 def test_a_reader_who_scrolled_up_stays_on_the_same_words(app, model, page):
     model.script = lambda body: LONG
     run = ApiRun(app, probes=[])
-    for number in range(12):
+    for number in range(8):
         run.ask(f"Question {number}")
     page.goto(run.url)
     with Gate() as gate:
         model.queue(Answer([gate, "Done."]))
         ask_in(page, "One more than a page holds")
-        expect(page.locator("#turn-12")).to_be_in_viewport()
+        expect(page.locator("#turn-8")).to_be_in_viewport()
         page.locator("#turn-5").evaluate(
             "turn => (turn.scrollIntoView(), new Promise(requestAnimationFrame))"
         )

@@ -15,7 +15,7 @@ from explorer.runs.choosing.asides import COMPARING
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.setups import Setup
 
-TURNS_PER_PAGE = 12
+TURNS_PER_PAGE = 8
 _WORTH_SAVING_TOKENS = 300
 
 
