@@ -97,10 +97,12 @@ def _size_notes(job: Job, fates: Sequence[Fate], before: int, after: int) -> lis
         notes.append(f"No smaller than what it replaces: {after:,} tokens against {before:,}.")
 
     budget = job.options.budget
-    if job.open and budget is not None and after == job.sizer.total(job.assemble(Plan())):
+    if budget is None:
+        return notes
+    fixed = job.sizer.total(job.assemble(Plan()))
+    if job.open and after == fixed:
         notes.append(f"A budget of {budget:,} tokens leaves no room for any of the conversation.")
-    if budget is not None and after > budget:
-        fixed = job.sizer.total(job.assemble(Plan()))
+    if after > budget:
         cause = (
             "the system prompt, the tools, the pins and the messages that must stay take"
             f" {fixed:,} alone"

@@ -1,4 +1,4 @@
-"""Small pieces of text that several strategies write."""
+"""Small pieces of text that several modules write."""
 
 from compaction.sizes import estimate_text
 
@@ -17,6 +17,16 @@ def head(text: str, size: int) -> str:
             if (cut := piece.rfind(separator, len(piece) * 3 // 4)) > 0:
                 return piece[: cut + len(separator)]
     return piece
+
+
+def clip(text: str, size: int) -> str:
+    """Within `size` tokens, with an ellipsis if it had to be cut."""
+    return text if estimate_text(text) <= size else f"{head(text, size - 1).rstrip()}…"
+
+
+def shorten(text: str, length: int) -> str:
+    """The same, in characters."""
+    return text if len(text) <= length else f"{text[: length - 1]}…"
 
 
 def parts(text: str, size: int) -> list[str]:

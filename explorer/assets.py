@@ -1,6 +1,7 @@
 """Static files, served from where they are installed, with no collectstatic step."""
 
 import mimetypes
+import os
 from pathlib import Path
 from urllib.parse import quote
 
@@ -23,7 +24,8 @@ class StampedStorage(Storage):
 
     def url(self, name: str | None) -> str:
         path = _find(name or "")
-        return f"{settings.STATIC_URL}{quote(name or '')}" + (f"?v={_stamp(path)}" if path else "")
+        version = f"?v={_stamp(path.stat())}" if path else ""
+        return f"{settings.STATIC_URL}{quote(name or '')}{version}"
 
 
 class StaticFiles(Middleware):
@@ -35,7 +37,8 @@ class StaticFiles(Middleware):
         path = _find(request.path.removeprefix(settings.STATIC_URL))
         if path is None:
             return HttpResponse("No such file.", "text/plain", status=404)
-        stat, stamp = path.stat(), _stamp(path)
+        stat = path.stat()
+        stamp = _stamp(stat)
         etag, modified = f'"{stamp}"', int(stat.st_mtime)
         kind = _TYPES.get(path.suffix, "application/octet-stream")
         if kind.startswith("text/"):
@@ -52,8 +55,7 @@ class StaticFiles(Middleware):
         return response
 
 
-def _stamp(path: Path) -> str:
-    stat = path.stat()
+def _stamp(stat: os.stat_result) -> str:
     return f"{stat.st_mtime_ns:x}-{stat.st_size:x}"
 
 

@@ -10,7 +10,7 @@ from compaction.ranking import rank
 from compaction.sizes import estimate_text, fair_share
 from compaction.strategy import Strategy
 from compaction.summaries import HEADING as SUMMARY_HEADING
-from compaction.wording import count, head
+from compaction.wording import clip, count
 
 _REQUESTS_HEADING = "What I asked earlier, oldest first:"
 _REQUESTS_SHARE, _TAIL_SHARE = 0.15, 0.1
@@ -82,12 +82,8 @@ def _list_requests(requests: Sequence[_Request], room: int) -> tuple[str, list[i
         return "", []
     longest = fair_share([sizes[position] for position in chosen], room) - 2
     picked = [requests[position] for position in sorted(chosen)]
-    lines = [_shortened(text, longest) for _, text in picked]
+    lines = [clip(text, longest) for _, text in picked]
     return "\n- ".join([_REQUESTS_HEADING, *lines]), [index for index, _ in picked]
-
-
-def _shortened(text: str, size: int) -> str:
-    return text if estimate_text(text) <= size else f"{head(text, size - 1).rstrip()}…"
 
 
 STRATEGY = Strategy(

@@ -9,6 +9,7 @@ from compaction.codec import Json, known
 from compaction.messages import INJECTED, Message
 from compaction.sizes import estimate_message
 from compaction.validity import repair
+from compaction.wording import shorten
 from explorer.explorations.transcript import Entry
 
 _EXCERPT_CHARS = 1000
@@ -158,5 +159,4 @@ def _describe(span: Sequence[Entry], number: int, start: int, sizes: Counter[str
 
 
 def _excerpt(text: str) -> str:
-    text = text.strip()
-    return text if len(text) <= _EXCERPT_CHARS else text[: _EXCERPT_CHARS - 1] + "…"
+    return shorten(text.strip(), _EXCERPT_CHARS)

@@ -1,7 +1,9 @@
 """What a search query means: which indexed words to look for, and which text must then be there."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 _UNSPACED = re.compile(
     "(["
@@ -63,6 +65,12 @@ class Query:
                 end = max(end, earlier_end)
             merged.append((start, end))
         return merged
+
+
+def marked(text: str, ranges: Iterable[tuple[int, int]]) -> list[tuple[str, bool]]:
+    """The text cut into (piece, whether it is a match), for a template to escape and mark."""
+    cuts = [0, *(edge for span in ranges for edge in span), len(text)]
+    return [(text[a:b], index % 2 == 1) for index, (a, b) in enumerate(pairwise(cuts)) if a < b]
 
 
 def _chunks(term: str) -> list[str]:

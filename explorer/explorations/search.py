@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from compaction.codec import Json
 from explorer.explorations.models import SourceSession
-from explorer.explorations.query import Query
+from explorer.explorations.query import Query, marked
 
 _BEFORE, _AFTER = 60, 160
 _COLUMNS = "e.id, e.session_id, e.position, e.beat, e.role, e.kind, e.text, e.extra"
@@ -34,10 +34,7 @@ class Hit:
 
     @property
     def pieces(self) -> list[tuple[str, bool]]:
-        """The snippet cut into (text, whether it is a match), for a template to escape and mark."""
-        cuts = [0, *(edge for span in self.ranges for edge in span), len(self.snippet)]
-        pieces = [(self.snippet[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1)]
-        return [piece for piece in pieces if piece[0]]
+        return marked(self.snippet, self.ranges)
 
     def to_json(self) -> Json:
         return {

@@ -8,6 +8,7 @@ from django.db import transaction
 from compaction.codec import to_record
 from compaction.messages import Message
 from compaction.validity import repair
+from compaction.wording import shorten
 from explorer.runs import probe_sets, spans
 from explorer.runs.contexts import live_context
 from explorer.runs.errors import NotFound, Refusal
@@ -104,7 +105,7 @@ def as_title(text: str) -> str:
     line = text.strip()[: 4 * TITLE_LENGTH].partition("\n")[0]
     line = _EMPHASIS.sub(r"\2", line)
     line = " ".join(line.strip("#*_`\"'“” \r").removeprefix("Title:").strip('*" ').split())
-    return line if len(line) <= TITLE_LENGTH else f"{line[: TITLE_LENGTH - 1]}…"
+    return shorten(line, TITLE_LENGTH)
 
 
 @transaction.atomic

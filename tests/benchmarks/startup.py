@@ -1,12 +1,10 @@
 """Time from starting the command to the first page, and memory when idle."""
 
-import os
 import statistics
-import subprocess
 import tempfile
 import time
-from pathlib import Path
 
+from tests.benchmarks.rig import cpu_seconds, resident_mb
 from tests.support.server import Server
 
 ROUNDS = 5
@@ -18,20 +16,9 @@ def measure(server):
     with server:
         server.client.get("/").raise_for_status()
         seconds = time.perf_counter() - started
-        cpu = cpu_seconds(server.process.pid)
+        cpu = cpu_seconds(server)
         time.sleep(1)
-        rss = subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.process.pid)])
-    return seconds, cpu, int(rss) * 1024 / 1e6
-
-
-def cpu_seconds(pid):
-    """Linux only: elsewhere `ps` rounds to whole seconds, so the figure is left out."""
-    try:
-        with Path(f"/proc/{pid}/stat").open() as stat:
-            ticks = stat.read().rpartition(")")[2].split()[11:13]
-    except OSError:
-        return float("nan")
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return seconds, cpu, resident_mb(server)
 
 
 def main():

@@ -12,13 +12,13 @@ from django.db.models import QuerySet
 
 from compaction.codec import Json, known
 from compaction.sizes import estimate_text
-from compaction.wording import parts
+from compaction.wording import clip, parts
 from explorer.explorations.digests.links import link_to
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.models import Digest, searchable
 from explorer.explorations.digests.ranking import rank
 from explorer.explorations.digests.scopes import Scope
-from explorer.explorations.digests.story import clip, one_line, scene_of
+from explorer.explorations.digests.story import one_line, scene_of
 from explorer.explorations.digests.words import COMMON, stem, words
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.query import spaced_out

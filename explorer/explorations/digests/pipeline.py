@@ -9,6 +9,7 @@ from django.db import transaction
 
 from compaction import Message, Model, ModelError, Usage, get_strategy
 from compaction.codec import Json
+from compaction.wording import clip
 from explorer.explorations.beats import Beat, find_beats
 from explorer.explorations.digests import computed
 from explorer.explorations.digests.checks import Checker, distinct
@@ -16,7 +17,7 @@ from explorer.explorations.digests.models import Digest
 from explorer.explorations.digests.readers import BackgroundModel, is_embedded, room_for
 from explorer.explorations.digests.reading import FREE_STRATEGY, read
 from explorer.explorations.digests.stages import ANALYSIS, FACTS, PHASES, UnusableReply, prefix_for
-from explorer.explorations.digests.story import Scene, clip, scene_of
+from explorer.explorations.digests.story import Scene, scene_of
 from explorer.explorations.digests.threads import in_thread
 from explorer.explorations.digests.words import words
 from explorer.explorations.models import SourceSession

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from compaction import CompactionError, Model, Options, compact, get_strategy
 from compaction.sizes import estimate_text
 from compaction.transcript import transcript
-from compaction.wording import count
-from explorer.explorations.digests.story import Scene, clip, outline
+from compaction.wording import clip, count
+from explorer.explorations.digests.story import Scene, outline
 
 FREE_STRATEGY = "ledger"
 _SUMMARY_SHARE, _LEDGER_SHARE = 0.4, 0.2

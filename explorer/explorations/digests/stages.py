@@ -14,9 +14,10 @@ from pydantic.alias_generators import to_camel
 
 from compaction import Message, Model, Request, assistant, complete, system, user
 from compaction.asking import json_object
+from compaction.wording import clip
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.models import SolutionType, Success
-from explorer.explorations.digests.story import clip, one_line
+from explorer.explorations.digests.story import one_line
 
 
 class UnusableReply(Exception):

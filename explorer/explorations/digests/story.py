@@ -8,7 +8,7 @@ from functools import cached_property
 from compaction import Message, assistant, user
 from compaction.sizes import estimate_text
 from compaction.transcript import full_text
-from compaction.wording import head
+from compaction.wording import clip
 from explorer.explorations.beats import Beat
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.words import stems
@@ -97,10 +97,6 @@ def outline(scenes: Sequence[Scene], room: int) -> list[str]:
         sketches[scene.number] = sketch = scene.sketch(room // (len(scenes) - done))
         room -= estimate_text(sketch) + 1
     return [sketches[scene.number] for scene in scenes]
-
-
-def clip(text: str, size: int) -> str:
-    return text if estimate_text(text) <= size else f"{head(text, size - 1).rstrip()}…"
 
 
 def one_line(text: str) -> str:

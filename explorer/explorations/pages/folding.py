@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from compaction.messages import Message, ToolCall
 from compaction.transcript import full_text
 from explorer.explorations.models import EntryRow
-from explorer.explorations.query import Query
+from explorer.explorations.query import Query, marked
 
 _SPEECH_CHARS = 12_000
 _WORK_CHARS = 2500
@@ -121,8 +120,7 @@ class _Folder:
         start = max(first.start() - _BEFORE_HIT, 0) if first and first.end() > size else 0
         shown = text[start : start + size]
         ranges = self._query.ranges(shown) if first else []
-        cuts = [0, *(edge for span in ranges for edge in span), len(shown)] if ranges else []
-        pieces = [(shown[a:b], index % 2 == 1) for index, (a, b) in enumerate(pairwise(cuts))]
+        pieces = marked(shown, ranges) if ranges else []
         return Passage(row.position, shown, start, len(text) - start - len(shown), pieces, is_hit)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from compaction.codec import Json
 from compaction.messages import INJECTED, Message, Role, ToolCall
+from compaction.wording import shorten
 from explorer.explorations.sources.fields import as_text, content_text, mappings, string
 from explorer.explorations.transcript import Entry, EntryKind, Transcript
 
@@ -194,5 +195,4 @@ def _opening(entries: tuple[Entry, ...]) -> str:
 
 
 def _one_line(text: str) -> str:
-    line = " ".join(text.lstrip()[: 4 * _TITLE_CHARS].split())
-    return line if len(line) <= _TITLE_CHARS else line[: _TITLE_CHARS - 1] + "…"
+    return shorten(" ".join(text.lstrip()[: 4 * _TITLE_CHARS].split()), _TITLE_CHARS)

@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 import orjson
 
 from compaction.codec import Json
-from explorer.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS
+from explorer.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS, nests_deeper
 
 NOT_JSON = "not JSON"
 TOO_LONG = f"longer than {TRANSCRIPT_LINE_CHARS:,} characters"
@@ -118,7 +118,9 @@ class Reading:
             value = orjson.loads(text)
         except orjson.JSONDecodeError:
             value = self._parse_leniently(text)
-        if text.count("{") + text.count("[") > TRANSCRIPT_DEPTH and _is_too_deep(value):
+        if text.count("{") + text.count("[") > TRANSCRIPT_DEPTH and nests_deeper(
+            value, TRANSCRIPT_DEPTH
+        ):
             raise _Refused(TOO_DEEP)
         return value
 
@@ -199,17 +201,3 @@ def _open_bytes(path: Path) -> Iterator[io.BufferedReader]:
 
 def _without_surrogates(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def _is_too_deep(value: Any) -> bool:
-    level = [value] if type(value) in (dict, list) else []
-    for _ in range(TRANSCRIPT_DEPTH):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return False
-    return True

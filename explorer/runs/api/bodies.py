@@ -63,7 +63,8 @@ def read(request: HttpRequest, shape: type[B]) -> B:
         data = orjson.loads(request.body.removeprefix(codecs.BOM_UTF8) or b"{}")
     except orjson.JSONDecodeError as error:
         raise Refusal(f"The body is not valid JSON: {error}.") from error
-    _check_depth(data)
+    if limits.nests_deeper(data, limits.JSON_DEPTH):
+        raise Refusal(f"The body nests deeper than {limits.JSON_DEPTH} levels. Flatten it.")
     try:
         return shape.model_validate(data)
     except ValidationError as error:
@@ -73,12 +74,3 @@ def read(request: HttpRequest, shape: type[B]) -> B:
         key = str(problem["loc"][0])
         remedy = _MODEL_SHAPES if key.endswith("Model") else problem["msg"]
         raise Refusal(f"{key}: {remedy}.") from error
-
-
-def _check_depth(data: Any) -> None:
-    level = [data]
-    for _ in range(limits.JSON_DEPTH + 1):
-        if not (nested := [item for item in level if isinstance(item, dict | list)]):
-            return
-        level = [v for item in nested for v in (item.values() if isinstance(item, dict) else item)]
-    raise Refusal(f"The body nests deeper than {limits.JSON_DEPTH} levels. Flatten it.")

@@ -11,6 +11,7 @@ from django.utils.text import slugify
 
 from compaction import Options, get_strategy, strategies
 from compaction.codec import Json
+from compaction.wording import shorten
 from explorer import limits
 from explorer.runs import probe_sets
 from explorer.runs.errors import Refusal, TooLarge
@@ -75,8 +76,7 @@ class Draft:
         if not self.strategy and not self.question:
             raise ValueError("Type its question, or choose a strategy.")
         named = get_strategy(self.strategy).name if self.strategy else self.question
-        label = " ".join((self.label or named).split())
-        label = label if len(label) <= _LABEL_LENGTH else f"{label[: _LABEL_LENGTH - 1]}…"
+        label = shorten(" ".join((self.label or named).split()), _LABEL_LENGTH)
         probe = Probe(self.id or _new_id(label, taken), label, model=model)
         if not self.strategy:
             return replace(probe, question=self.question)
