@@ -1,13 +1,8 @@
 """A context, and the strategies that shrink it. Start with `compact`."""
 
-from compaction.asking import ask_about
-from compaction.compacting import compact
-from compaction.economics import payback, shared_tokens
-from compaction.editing import with_pinned_facts, with_summary
-from compaction.job import Job, Plan
-from compaction.loss import lost_literals
-from compaction.messages import Message, ToolCall, assistant, system, tool_result, user
-from compaction.model import (
+from compaction.compactor import compact
+from compaction.context.messages import Message, ToolCall, assistant, system, tool_result, user
+from compaction.context.model import (
     Model,
     ModelError,
     ModelRef,
@@ -18,15 +13,20 @@ from compaction.model import (
     Traits,
     complete,
 )
+from compaction.context.sizes import Sizer, estimate_text
+from compaction.context.usage import Rates, Usage
+from compaction.context.validity import problems, repair
+from compaction.economics import payback, shared_tokens
+from compaction.edits import with_pinned_facts, with_summary
+from compaction.formats.plain_text import handoff
+from compaction.job import Job, Plan
+from compaction.literals.loss import lost_literals
 from compaction.options import Options
+from compaction.questions import ask_about
 from compaction.quiz import take_quiz, write_quiz
 from compaction.registry import get_strategy, register, strategies
 from compaction.result import Compaction, CompactionError
-from compaction.sizes import Sizer, estimate_text
 from compaction.strategy import Strategy
-from compaction.transcript import handoff
-from compaction.usage import Rates, Usage
-from compaction.validity import problems, repair
 
 __all__ = [
     "Compaction",

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from compaction.messages import Message
-from compaction.sizes import Sizer
-from compaction.usage import Rates
-from compaction.wording import count
+from compaction.context.messages import Message
+from compaction.context.sizes import Sizer
+from compaction.context.text import count
+from compaction.context.usage import Rates
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import floor
 
-from compaction.bridges import bridge
-from compaction.messages import Message
-from compaction.model import Model, ToolSpec
+from compaction.context.bridges import bridge
+from compaction.context.messages import Message
+from compaction.context.model import Model, ToolSpec
+from compaction.context.sizes import MESSAGE_OVERHEAD, Sizer, estimate_message
+from compaction.context.usage import Usage
 from compaction.options import Options
 from compaction.pins import facts_message, unpinned
 from compaction.result import Record
-from compaction.sizes import MESSAGE_OVERHEAD, Sizer, estimate_message
-from compaction.usage import Usage
 
 DEFAULT_SHARE = 0.2
 LEAST_DEFAULT_ROOM = 256

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from compaction.messages import Message
+from compaction.context.messages import Message
 
 HEADING = "Pinned facts, which still hold:"
 

@@ -6,14 +6,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from math import sqrt
 
-from compaction.asking import ask_about, json_object
-from compaction.loss import stands_in
-from compaction.messages import Message, assistant, system, user
-from compaction.model import Model, ModelError, Reply, Request, ToolSpec, complete
-from compaction.sizes import estimate_text
-from compaction.transcript import full_text, transcript
-from compaction.usage import Usage
-from compaction.wording import parts
+from compaction.context.messages import Message, assistant, system, user
+from compaction.context.model import Model, ModelError, Reply, Request, ToolSpec, complete
+from compaction.context.sizes import estimate_text
+from compaction.context.text import parts
+from compaction.context.usage import Usage
+from compaction.formats.plain_text import full_text, transcript
+from compaction.literals.loss import stands_in
+from compaction.questions import ask_about, json_object
 
 # Examples, because a small model given only a description writes questions that make no sense.
 _PREAMBLE = (

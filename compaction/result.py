@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from compaction.messages import Message
-from compaction.usage import Usage
+from compaction.context.messages import Message
+from compaction.context.usage import Usage
 
 Fate = Literal["kept", "summarised", "masked", "dropped"]
 RecordKind = Literal["facts", "preferences", "open_loops", "mistakes", "skill_candidates"]

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from compaction.asking import ask_about
+from compaction.context.messages import system, user
+from compaction.context.model import Model, ModelError, Reply, Request, complete
+from compaction.context.sizes import estimate_text
+from compaction.context.text import count, head, parts
+from compaction.context.usage import Usage
+from compaction.formats.plain_text import transcript
 from compaction.job import Job, Plan, is_request
-from compaction.messages import system, user
-from compaction.model import Model, ModelError, Reply, Request, complete
+from compaction.questions import ask_about
 from compaction.result import CompactionError
-from compaction.sizes import estimate_text
-from compaction.transcript import transcript
-from compaction.usage import Usage
-from compaction.wording import count, head, parts
 
 HEADING = "Summary of our conversation so far:\n\n"
 

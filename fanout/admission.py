@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from compaction.model import Model
+from compaction.context.model import Model
 
 T = TypeVar("T")
 Rank = tuple[int, int]

@@ -5,12 +5,12 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from time import perf_counter
 
-from compaction.model import Event, Model, ModelError, Request
-from compaction.usage import Usage, unreported
-from compaction.wrapping import ModelWrapper
+from compaction.context.model import Event, Model, ModelError, Request
+from compaction.context.usage import Usage, unreported
+from compaction.context.wrapper import ModelWrapper
 from fanout.prefix import digest
 from fanout.results import ProbeResult
-from fanout.scheduling import Scheduler
+from fanout.scheduler import Scheduler
 
 
 class MeteredModel(ModelWrapper):

@@ -3,10 +3,10 @@
 import hashlib
 from dataclasses import dataclass
 
-from compaction.messages import Message
-from compaction.model import Model, ModelRef, Request, ToolSpec
-from compaction.sizes import Sizer
-from compaction.usage import Usage
+from compaction.context.messages import Message
+from compaction.context.model import Model, ModelRef, Request, ToolSpec
+from compaction.context.sizes import Sizer
+from compaction.context.usage import Usage
 from fanout.results import MissCause
 
 

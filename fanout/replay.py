@@ -2,13 +2,13 @@
 
 from collections.abc import AsyncGenerator
 
-from compaction.model import Event, Model, Request
-from compaction.sizes import Sizer
+from compaction.context.model import Event, Model, Request
+from compaction.context.sizes import Sizer
 from fanout.metering import MeteredModel
 from fanout.prefix import Prefix
 from fanout.probes import Probe
 from fanout.runner import PROBE_TIMEOUT, perform
-from fanout.scheduling import Scheduler
+from fanout.scheduler import Scheduler
 
 
 class _Intercepted(Exception):

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from compaction.codec import Json, known, to_json
-from compaction.messages import Message
-from compaction.model import ModelRef
+from compaction.context.messages import Message
+from compaction.context.model import ModelRef
+from compaction.context.usage import Usage
+from compaction.formats.records import Json, known, to_json
 from compaction.result import Fate
-from compaction.usage import Usage
 from fanout.probes import Kind
 
 CacheState = Literal["hit", "unreported", "missed", "rebuilt", "no-call"]

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from time import perf_counter
 
-from compaction.codec import Json
-from compaction.messages import user
-from compaction.model import Model, Request
+from compaction.context.messages import user
+from compaction.context.model import Model, Request
+from compaction.formats.records import Json
 from fanout.prefix import Prefix
 from fanout.results import ProbeResult
-from fanout.scheduling import Scheduler
+from fanout.scheduler import Scheduler
 
 
 def was_evicted(model: Model, results: Iterable[ProbeResult]) -> bool:

@@ -7,15 +7,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from compaction import CompactionError, compact, strategies
-from compaction.asking import ask_about
-from compaction.messages import Message
-from compaction.model import Model, ModelError, ModelRef, ToolSpec
-from compaction.sizes import Sizer, estimate_text
+from compaction.context.messages import Message
+from compaction.context.model import Model, ModelError, ModelRef, ToolSpec
+from compaction.context.sizes import Sizer, estimate_text
+from compaction.questions import ask_about
 from fanout.metering import MeteredModel
 from fanout.prefix import Prefix
 from fanout.probes import DEFAULT_PROBES, Probe
 from fanout.results import ProbeResult
-from fanout.scheduling import Schedule, Scheduler
+from fanout.scheduler import Schedule, Scheduler
 
 logger = logging.getLogger(__name__)
 

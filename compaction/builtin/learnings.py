@@ -3,8 +3,11 @@
 import json
 from typing import Any
 
-from compaction.asking import json_object
+from compaction.context.text import count
+from compaction.context.usage import Usage
+from compaction.formats.plain_text import transcript
 from compaction.job import Job, Plan
+from compaction.questions import json_object
 from compaction.result import CompactionError, Record, RecordKind
 from compaction.strategy import Strategy
 from compaction.summaries import (
@@ -15,9 +18,6 @@ from compaction.summaries import (
     with_focus,
     words_for,
 )
-from compaction.transcript import transcript
-from compaction.usage import Usage
-from compaction.wording import count
 
 _KINDS: dict[RecordKind, tuple[str, str]] = {
     "facts": ("Facts", "what was established, with names and numbers copied exactly"),

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from compaction.context.messages import user
+from compaction.context.sizes import estimate_text, fair_share
+from compaction.context.text import clip, count
 from compaction.job import Job, Plan, is_request
-from compaction.listing import as_markdown, list_literals
-from compaction.loss import Standing
-from compaction.messages import user
-from compaction.ranking import rank
-from compaction.sizes import estimate_text, fair_share
+from compaction.literals.loss import Standing
+from compaction.literals.priority import rank
+from compaction.literals.shortlist import as_markdown, list_literals
 from compaction.strategy import Strategy
 from compaction.summaries import HEADING as SUMMARY_HEADING
-from compaction.wording import clip, count
 
 _REQUESTS_HEADING = "What I asked earlier, oldest first:"
 _REQUESTS_SHARE, _TAIL_SHARE = 0.15, 0.1

@@ -1,8 +1,8 @@
+from compaction.context.messages import Message
+from compaction.context.sizes import estimate_text
+from compaction.context.text import count
 from compaction.job import Job, Plan
-from compaction.messages import Message
-from compaction.sizes import estimate_text
 from compaction.strategy import Strategy
-from compaction.wording import count
 
 
 async def plan(job: Job) -> Plan:

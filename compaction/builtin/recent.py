@@ -1,7 +1,7 @@
+from compaction.context.sizes import estimate_text
+from compaction.context.text import count
 from compaction.job import Job, Plan
-from compaction.sizes import estimate_text
 from compaction.strategy import Strategy
-from compaction.wording import count
 
 
 async def plan(job: Job) -> Plan:

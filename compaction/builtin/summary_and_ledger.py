@@ -1,6 +1,6 @@
 from compaction.builtin.ledger import ledger_plan, literals_beside
+from compaction.context.sizes import estimate_text
 from compaction.job import Job, Plan
-from compaction.sizes import estimate_text
 from compaction.strategy import Strategy
 from compaction.summaries import HEADING, summarise_warm
 

@@ -1,6 +1,6 @@
+from compaction.context.text import count
 from compaction.job import Job, Plan, is_request
 from compaction.strategy import Strategy
-from compaction.wording import count
 
 
 async def plan(job: Job) -> Plan:

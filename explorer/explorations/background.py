@@ -10,7 +10,7 @@ from datetime import datetime
 from django.db import connection
 from django.utils import timezone
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.parsing import child_environment
 from explorer.home import data_dir
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from compaction.codec import Json, known
-from compaction.messages import INJECTED, Message
-from compaction.sizes import estimate_message
-from compaction.validity import repair
-from compaction.wording import shorten
+from compaction.context.messages import INJECTED, Message
+from compaction.context.sizes import estimate_message
+from compaction.context.text import shorten
+from compaction.context.validity import repair
+from compaction.formats.records import Json, known
 from explorer.explorations.transcript import Entry
 
 _EXCERPT_CHARS = 1000

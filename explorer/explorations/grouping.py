@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from compaction.wording import count
+from compaction.context.text import count
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.models import SourceSession
 

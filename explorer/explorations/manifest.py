@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.exploration import Exploration, Member
 from explorer.limits import MIB
 

@@ -10,7 +10,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from compaction.codec import Json, from_record, known
+from compaction.formats.records import Json, from_record, known
 from explorer.explorations.beats import Beat
 from explorer.explorations.transcript import Entry, EntryKind
 

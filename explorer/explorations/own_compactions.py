@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from asgiref.sync import async_to_sync
 
 from compaction import Options, compact
-from compaction.literals import Kind
-from compaction.loss import literals_in, lost_literals
-from compaction.messages import Message
-from compaction.sizes import Sizer
-from compaction.transcript import transcript
+from compaction.context.messages import Message
+from compaction.context.sizes import Sizer
+from compaction.formats.plain_text import transcript
+from compaction.literals.finder import Kind
+from compaction.literals.loss import literals_in, lost_literals
 from explorer.explorations.beats import context_of
 from explorer.explorations.transcript import Entry
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from compaction.codec import Json, to_record
-from compaction.messages import ToolCall
+from compaction.context.messages import ToolCall
+from compaction.formats.records import Json, to_record
 from explorer.explorations.beats import Beat, find_beats
 from explorer.explorations.query import spaced_out
 from explorer.explorations.transcript import Entry, Transcript

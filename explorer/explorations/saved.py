@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.manifest import VERSION, ManifestError, read_manifest
 

@@ -10,7 +10,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import QuerySet
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.models import SourceSession
 from explorer.explorations.query import Query, marked
 

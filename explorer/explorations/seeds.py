@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from asgiref.sync import async_to_sync
 
 from compaction import Options, compact
-from compaction.messages import Message, user
-from compaction.sizes import Sizer, fair_share
+from compaction.context.messages import Message, user
+from compaction.context.sizes import Sizer, fair_share
 from explorer.explorations.beats import context_of
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.sources import SOURCES

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 from filelock import FileLock
 
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.explorations import kinship, store
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
 from explorer.explorations.parsing import (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from compaction.messages import Message
+from compaction.context.messages import Message
 
 EntryKind = Literal["prompt", "message", "injected", "compaction", "return"]
 """

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from compaction.model import Model, ModelError, ModelRef
+from compaction.context.model import Model, ModelError, ModelRef
 from explorer.providers.catalog import NO_THINKING, find_provider
 from explorer.providers.discovery import STARTER, default_model, forget_statuses, list_models
 from explorer.providers.endpoint import Endpoint, find_endpoint

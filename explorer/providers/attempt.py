@@ -7,7 +7,7 @@ from typing import Any
 
 import httpx
 
-from compaction.model import ReasoningDelta, TextDelta
+from compaction.context.model import ReasoningDelta, TextDelta
 from explorer.providers import failures
 from explorer.providers.catalog import number_setting
 from explorer.providers.endpoint import Endpoint

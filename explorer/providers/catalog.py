@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from compaction.model import ModelError
+from compaction.context.model import ModelError
 
 NO_THINKING = "-nothink"
 

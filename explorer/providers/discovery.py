@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from compaction.model import ModelError, ModelRef
+from compaction.context.model import ModelError, ModelRef
 from explorer.providers import failures
 from explorer.providers.catalog import PROVIDERS, find_provider, provider_ids, setting
 from explorer.providers.endpoint import Endpoint, find_endpoint

@@ -6,7 +6,7 @@ from base64 import b64encode
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from compaction.model import ModelError
+from compaction.context.model import ModelError
 from explorer.providers.catalog import Provider, setting
 
 _SHORTEST_SECRET = 6

@@ -7,7 +7,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from compaction.model import ErrorKind, ModelError
+from compaction.context.model import ErrorKind, ModelError
 from explorer.providers.endpoint import Endpoint
 from explorer.providers.framing import decode
 

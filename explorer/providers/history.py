@@ -11,7 +11,7 @@ from hashlib import sha256
 
 import orjson
 
-from compaction.messages import Message, ToolCall, assistant, tool_result, user
+from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
 from explorer.providers.framing import encode
 
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")

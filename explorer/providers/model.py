@@ -8,9 +8,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
-from compaction.codec import Json
-from compaction.messages import Message, user
-from compaction.model import (
+from compaction.context.messages import Message, user
+from compaction.context.model import (
     Event,
     ModelError,
     ModelRef,
@@ -21,8 +20,9 @@ from compaction.model import (
     Traits,
     Waiting,
 )
-from compaction.sizes import estimate_message
-from compaction.usage import Rates, Usage, unreported
+from compaction.context.sizes import estimate_message
+from compaction.context.usage import Rates, Usage, unreported
+from compaction.formats.records import Json
 from explorer.providers import prices
 from explorer.providers.attempt import attempt
 from explorer.providers.catalog import number_setting

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from compaction.usage import Rates, Usage
+from compaction.context.usage import Rates, Usage
 
 FREE = Rates(0, 0, 0, 0)
 _SAMPLE = 1000

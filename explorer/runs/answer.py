@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import perf_counter
 
-from compaction.messages import Message
-from compaction.model import (
+from compaction.context.messages import Message
+from compaction.context.model import (
     Event,
     Model,
     ModelError,
@@ -18,7 +18,7 @@ from compaction.model import (
     Waiting,
     complete,
 )
-from compaction.usage import Usage, unreported
+from compaction.context.usage import Usage, unreported
 from explorer.tools import TOOL_SPECS, run_tool
 from fanout.admission import answering
 

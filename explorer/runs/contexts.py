@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from compaction.codec import from_record, to_record
-from compaction.messages import Message, system
+from compaction.context.messages import Message, system
+from compaction.formats.records import from_record, to_record
 from explorer.runs import spans
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.tools import TOOL_SPECS

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
-from compaction.messages import user
-from compaction.model import ModelError
+from compaction.context.messages import user
+from compaction.context.model import ModelError
 from explorer import limits
 from explorer.runs import directory, store, turns
 from explorer.runs.answer import Answer

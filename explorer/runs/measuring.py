@@ -1,6 +1,6 @@
 """What a run learns of its backend from the counts and timings that it reports."""
 
-from compaction.usage import Usage
+from compaction.context.usage import Usage
 from explorer.runs.answer import Answer
 from explorer.runs.contexts import Context
 from explorer.runs.models import Run

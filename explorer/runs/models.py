@@ -13,11 +13,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from compaction.codec import from_record
-from compaction.messages import Message, user
-from compaction.model import ModelRef
-from compaction.sizes import Sizer
-from compaction.usage import Usage
+from compaction.context.messages import Message, user
+from compaction.context.model import ModelRef
+from compaction.context.sizes import Sizer
+from compaction.context.usage import Usage
+from compaction.formats.records import from_record
 from explorer.runs import spans
 from fanout import Probe, ProbeResult
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer import limits
 from explorer.runs.errors import Refusal, TooLarge
 from explorer.runs.models import ProbeSet

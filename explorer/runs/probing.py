@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from compaction.model import Model, ModelError
+from compaction.context.model import Model, ModelError
 from explorer.runs import turns
 from explorer.runs.database import in_database
 from explorer.runs.jobs import Job

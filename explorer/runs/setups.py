@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Self
 
-from compaction.model import Model, ModelError, ModelRef
+from compaction.context.model import Model, ModelError, ModelRef
 from explorer import providers
 from explorer.runs import probe_sets
 from explorer.runs.database import in_database
 from explorer.runs.errors import Refusal
 from explorer.runs.models import Preference, Run
 from fanout import DEFAULT_PROBES, Probe
-from fanout.scheduling import Schedule
+from fanout.scheduler import Schedule
 
 SYSTEM_PROMPT = "You are a helpful assistant. Answer clearly and concisely, in markdown."
 

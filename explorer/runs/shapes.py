@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from compaction.codec import Json, known, to_json
+from compaction.formats.records import Json, known, to_json
 from explorer.home import data_dir
 from explorer.runs import spans
 from explorer.runs.contexts import replacement_of

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from compaction.codec import to_record
-from compaction.messages import Message
-from compaction.validity import repair
-from compaction.wording import shorten
+from compaction.context.messages import Message
+from compaction.context.text import shorten
+from compaction.context.validity import repair
+from compaction.formats.records import to_record
 from explorer.runs import probe_sets, spans
 from explorer.runs.contexts import live_context
 from explorer.runs.errors import NotFound, Refusal
 from explorer.runs.models import TITLE_LENGTH, Card, Run, Turn
 from explorer.runs.setups import Setup, remember
-from fanout.scheduling import SCHEDULES
+from fanout.scheduler import SCHEDULES
 
 _EMPHASIS = re.compile(r"(?<!\w)(\*\*|`)(\S(?:.*?\S)??)\1(?!\w)")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from compaction.codec import Json, to_record
-from compaction.messages import Message
-from compaction.model import ModelError, ModelRef
-from compaction.usage import Usage, unreported
+from compaction.context.messages import Message
+from compaction.context.model import ModelError, ModelRef
+from compaction.context.usage import Usage, unreported
+from compaction.formats.records import Json, to_record
 from explorer import limits
 from explorer.runs import measuring
 from explorer.runs.answer import Answer

@@ -3,7 +3,7 @@
 import json
 import logging
 
-from compaction.messages import Message, ToolCall, tool_result
+from compaction.context.messages import Message, ToolCall, tool_result
 from explorer.tools.maths import MATHS_TOOLS
 from explorer.tools.tool import Arguments, ToolError
 from explorer.tools.web import WEB_TOOLS

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from compaction.model import ToolSpec
+from compaction.context.model import ToolSpec
 
 Arguments = Mapping[str, Any]
 Number = int | float

@@ -6,8 +6,8 @@ import os
 import statistics
 import time
 
-from compaction.messages import assistant, user
-from compaction.model import Request, complete
+from compaction.context.messages import assistant, user
+from compaction.context.model import Request, complete
 from explorer.providers import open_model, shutdown
 from tests.support.fake_provider import FakeProvider, last_text
 from tests.support.isolation import isolate_providers

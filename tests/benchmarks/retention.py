@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import mean, median
 
 from compaction import Options, Sizer, compact, repair, strategies
-from compaction.literals import INDEX
+from compaction.literals.finder import INDEX
 from explorer.explorations.beats import context_of
 from explorer.explorations.sources import TranscriptError, read_file
 

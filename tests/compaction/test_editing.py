@@ -13,7 +13,7 @@ from compaction import (
     with_pinned_facts,
     with_summary,
 )
-from compaction.editing import summary_of
+from compaction.edits import summary_of
 from tests.support.conversations import agent_session, alternates, chat
 
 

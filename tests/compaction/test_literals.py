@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compaction import ToolCall, assistant, lost_literals, system, tool_result, user
-from compaction.literals import find_literals
-from compaction.loss import mark_lost, share_kept
+from compaction.literals.finder import find_literals
+from compaction.literals.loss import mark_lost, share_kept
 from tests.support.conversations import texts
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from compaction.sizes import Sizer
-from compaction.transcript import transcript
-from compaction.validity import problems, repair
+from compaction.context.sizes import Sizer
+from compaction.context.validity import problems, repair
+from compaction.formats.plain_text import transcript
 from explorer.explorations.own_compactions import compare
 from explorer.explorations.seeds import Room, seed_at, seed_of
 from explorer.explorations.sources import read_file

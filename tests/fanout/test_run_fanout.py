@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from compaction.messages import ToolCall, assistant, system, user
-from compaction.model import ModelError, ModelRef, Reply, ToolSpec, Traits
-from compaction.sizes import Sizer
-from compaction.usage import Usage
+from compaction.context.messages import ToolCall, assistant, system, user
+from compaction.context.model import ModelError, ModelRef, Reply, ToolSpec, Traits
+from compaction.context.sizes import Sizer
+from compaction.context.usage import Usage
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe, ProbeResult, run_fanout
 from fanout.prefix import Prefix, digest
 from fanout.replay import first_request

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from compaction.messages import assistant, system, user
-from compaction.model import Traits
+from compaction.context.messages import assistant, system, user
+from compaction.context.model import Traits
 from fanout import DEFAULT_PROBES, run_fanout
 from fanout.admission import answering
 from fanout.prefix import Prefix

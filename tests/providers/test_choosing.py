@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from compaction.model import ModelError, ModelRef
+from compaction.context.model import ModelError, ModelRef
 from explorer.providers import STARTER, default_model, list_models, open_model
 from explorer.providers.catalog import PROVIDERS
 from explorer.providers.endpoint import find_endpoint

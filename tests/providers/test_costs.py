@@ -47,8 +47,8 @@ async def test_a_failed_attempt_that_was_billed_counts(provider):
 def test_a_local_call_imports_nothing_heavy(provider):
     script = """
 import asyncio, sys
-from compaction.messages import user
-from compaction.model import Request, complete
+from compaction.context.messages import user
+from compaction.context.model import Request, complete
 from explorer.providers import open_model
 asyncio.run(complete(open_model("vllm/m"), Request((user("Hi"),))))
 print({"django", "genai_prices", "huggingface_hub", "numpy", "xllamacpp"} & set(sys.modules))

@@ -6,7 +6,7 @@ import traceback
 
 import pytest
 
-from compaction.model import Waiting
+from compaction.context.model import Waiting
 from tests.support.asking import KEY, ask, delta, failure_of, sse, texts
 from tests.support.fake_provider import Answer
 

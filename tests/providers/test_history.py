@@ -7,8 +7,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compaction.messages import Message, ToolCall, assistant, user
-from compaction.model import Request
+from compaction.context.messages import Message, ToolCall, assistant, user
+from compaction.context.model import Request
 from explorer.providers import open_model
 from explorer.providers.history import tidy
 from tests.support.asking import TOOLS

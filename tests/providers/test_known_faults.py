@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from compaction.messages import Message, ToolCall, assistant, system, tool_result, user
-from compaction.model import Notice, Request, TextDelta, Waiting
+from compaction.context.messages import Message, ToolCall, assistant, system, tool_result, user
+from compaction.context.model import Notice, Request, TextDelta, Waiting
 from explorer.providers import open_model
 from fanout import DEFAULT_PROBES, run_fanout
 from tests.support.asking import QUESTION, TOOLS, ask, delta, failure_of, sse, texts

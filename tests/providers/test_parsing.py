@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from compaction.model import Request
+from compaction.context.model import Request
 from explorer.providers import framing, open_model
 from explorer.providers.framing import Decoder
 from explorer.providers.wire import WIRES

@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from compaction.messages import system, user
-from compaction.model import ModelError, Notice, Request, TextDelta, Waiting
+from compaction.context.messages import system, user
+from compaction.context.model import ModelError, Notice, Request, TextDelta, Waiting
 from explorer.providers import open_model, shutdown
 from explorer.providers.local.engine import engine_for
 from tests.support.asking import TOOLS, ask, eventually, failure_of, texts

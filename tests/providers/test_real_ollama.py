@@ -2,8 +2,8 @@
 
 import pytest
 
-from compaction.messages import assistant, system, user
-from compaction.model import ModelRef, Notice
+from compaction.context.messages import assistant, system, user
+from compaction.context.model import ModelRef, Notice
 from explorer.providers import default_model, open_model
 from fanout import DEFAULT_PROBES, run_fanout
 from tests.support.asking import TOOLS, ask, failure_of, texts

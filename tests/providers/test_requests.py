@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from compaction.messages import ToolCall, assistant, tool_result, user
-from compaction.model import Notice, Request
+from compaction.context.messages import ToolCall, assistant, tool_result, user
+from compaction.context.model import Notice, Request
 from explorer.providers import open_model
 from tests.support.asking import KEY, QUESTION, TOOLS, ask, delta, sse, texts
 from tests.support.fake_protocols import SIGNATURE

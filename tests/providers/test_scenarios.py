@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from compaction.messages import tool_result, user
-from compaction.model import Notice, ReasoningDelta, Request, TextDelta, Waiting
+from compaction.context.messages import tool_result, user
+from compaction.context.model import Notice, ReasoningDelta, Request, TextDelta, Waiting
 from explorer.providers import open_model
 from tests.support.asking import KEY, QUESTION, TOOLS, ask, eventually, failure_of, texts
 from tests.support.fake_provider import Answer

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from huggingface_hub import constants
 
-from compaction.model import ModelError
+from compaction.context.model import ModelError
 from explorer.providers.local.weights import choose_gguf, find_weights
 
 WEIGHTS = b"GGUF" + bytes(range(256)) * 400

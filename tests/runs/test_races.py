@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 from django.test import RequestFactory
 
-from compaction.model import ModelRef
+from compaction.context.model import ModelRef
 from explorer.runs import engine, store, turns
 from explorer.runs.api import views
 from explorer.runs.database import in_database

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 )
 
 from compaction import problems
-from compaction.codec import from_json
+from compaction.formats.records import from_json
 from tests.support.fake_provider import Answer
 from tests.support.runs import ApiRun
 from tests.support.server import Server

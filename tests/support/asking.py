@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from compaction.messages import system, user
-from compaction.model import ModelError, Request, ToolSpec, complete
+from compaction.context.messages import system, user
+from compaction.context.model import ModelError, Request, ToolSpec, complete
 from explorer.providers import open_model
 from tests.support.fake_provider import Answer
 

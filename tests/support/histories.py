@@ -3,9 +3,9 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
-from compaction.messages import Message, ToolCall, assistant, tool_result, user
-from compaction.model import ModelRef, Request
-from compaction.usage import Usage
+from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
+from compaction.context.model import ModelRef, Request
+from compaction.context.usage import Usage
 from explorer.runs import directory, store, turns
 from explorer.runs.setups import Setup
 from fanout import ProbeResult

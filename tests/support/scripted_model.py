@@ -2,11 +2,11 @@
 
 import inspect
 
-from compaction.codec import to_json
-from compaction.messages import Message, assistant
-from compaction.model import ModelRef, Reply, TextDelta, Traits
-from compaction.sizes import Sizer
-from compaction.usage import Usage
+from compaction.context.messages import Message, assistant
+from compaction.context.model import ModelRef, Reply, TextDelta, Traits
+from compaction.context.sizes import Sizer
+from compaction.context.usage import Usage
+from compaction.formats.records import to_json
 
 
 class ScriptedModel:

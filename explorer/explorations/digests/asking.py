@@ -6,8 +6,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from compaction import Model, ModelError, Reply, Request, Usage, assistant, system, user
-from compaction.codec import Json, known
-from compaction.model import TextDelta, Waiting
+from compaction.context.model import TextDelta, Waiting
+from compaction.formats.records import Json, known
 from explorer.explorations.digests.evidence import Evidence, Source, gather
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.readers import is_embedded, room_for

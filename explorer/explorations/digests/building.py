@@ -10,8 +10,8 @@ from django.db import IntegrityError
 from django.db.models import Exists, OuterRef, QuerySet
 
 from compaction import Model, ModelError, Usage
-from compaction.codec import Json, known
-from compaction.model import Event, Notice, Waiting
+from compaction.context.model import Event, Notice, Waiting
+from compaction.formats.records import Json, known
 from explorer.explorations.digests.estimates import Estimate, estimate
 from explorer.explorations.digests.models import STATES, Digest
 from explorer.explorations.digests.pipeline import Recipe, digest_session

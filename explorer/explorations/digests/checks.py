@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from compaction.codec import Json
-from compaction.wording import count
+from compaction.context.text import count
+from compaction.formats.records import Json
 from explorer.explorations.digests.stages import Fact, Phase
 from explorer.explorations.digests.story import Scene
 from explorer.explorations.digests.words import invented, share_found, stems, words

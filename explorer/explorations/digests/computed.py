@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.explorations.beats import Beat
 from explorer.explorations.digests.story import Scene
 from explorer.explorations.models import SourceSession

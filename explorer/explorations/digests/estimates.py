@@ -7,7 +7,7 @@ from django.db.models import Case, Q, Sum, When
 from django.db.models.functions import Least, Length
 
 from compaction import Rates, get_strategy
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.explorations.digests.pipeline import Recipe
 from explorer.explorations.digests.readers import price
 from explorer.explorations.digests.story import TOOL_TOKENS

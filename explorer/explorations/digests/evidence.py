@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from django.db.models import QuerySet
 
-from compaction.codec import Json, known
-from compaction.sizes import estimate_text
-from compaction.wording import clip, parts
+from compaction.context.sizes import estimate_text
+from compaction.context.text import clip, parts
+from compaction.formats.records import Json, known
 from explorer.explorations.digests.links import link_to
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.models import Digest, searchable

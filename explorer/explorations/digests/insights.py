@@ -8,7 +8,7 @@ from itertools import combinations
 from django.db.models import Count, QuerySet, Sum
 
 from compaction import Usage
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.explorations.digests.instructions import read_instructions
 from explorer.explorations.digests.models import OUTCOMES, SOLUTION_TYPES, STATES, Digest
 from explorer.explorations.digests.words import words

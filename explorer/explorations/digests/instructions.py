@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.digests.words import share_found, stems, words
 from explorer.explorations.membership import on_this_machine
 from explorer.explorations.sources.reading import open_text

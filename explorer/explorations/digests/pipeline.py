@@ -8,8 +8,8 @@ from typing import Self
 from django.db import transaction
 
 from compaction import Message, Model, ModelError, Usage, get_strategy
-from compaction.codec import Json
-from compaction.wording import clip
+from compaction.context.text import clip
+from compaction.formats.records import Json
 from explorer.explorations.beats import Beat, find_beats
 from explorer.explorations.digests import computed
 from explorer.explorations.digests.checks import Checker, distinct

@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
 from compaction import Model, ModelError, Rates, Request, Sizer, Usage, complete
-from compaction.model import Event, Notice, Waiting
-from compaction.usage import unreported
-from compaction.wrapping import ModelWrapper
+from compaction.context.model import Event, Notice, Waiting
+from compaction.context.usage import unreported
+from compaction.context.wrapper import ModelWrapper
 from explorer import providers
 from explorer.runs.setups import default_setup
 from fanout.admission import when_idle

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compaction import CompactionError, Model, Options, compact, get_strategy
-from compaction.sizes import estimate_text
-from compaction.transcript import transcript
-from compaction.wording import clip, count
+from compaction.context.sizes import estimate_text
+from compaction.context.text import clip, count
+from compaction.formats.plain_text import transcript
 from explorer.explorations.digests.story import Scene, outline
 
 FREE_STRATEGY = "ledger"

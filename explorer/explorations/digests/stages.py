@@ -13,8 +13,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.alias_generators import to_camel
 
 from compaction import Message, Model, Request, assistant, complete, system, user
-from compaction.asking import json_object
-from compaction.wording import clip
+from compaction.context.text import clip
+from compaction.questions import json_object
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.models import SolutionType, Success
 from explorer.explorations.digests.story import one_line

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compaction import Message, assistant, user
-from compaction.sizes import estimate_text
-from compaction.transcript import full_text
-from compaction.wording import clip
+from compaction.context.sizes import estimate_text
+from compaction.context.text import clip
+from compaction.formats.plain_text import full_text
 from explorer.explorations.beats import Beat
 from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.words import stems

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
-from compaction.model import ModelRef
+from compaction.context.model import ModelRef
 from explorer import providers
 from explorer.explorations.membership import sessions_of
 from explorer.explorations.models import BeatRow

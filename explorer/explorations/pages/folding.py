@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from compaction.messages import Message, ToolCall
-from compaction.transcript import full_text
+from compaction.context.messages import Message, ToolCall
+from compaction.formats.plain_text import full_text
 from explorer.explorations.models import EntryRow
 from explorer.explorations.query import Query, marked
 

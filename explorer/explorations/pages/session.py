@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from compaction.transcript import full_text
+from compaction.formats.plain_text import full_text
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.own_compactions import compare

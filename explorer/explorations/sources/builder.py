@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from compaction.codec import Json
-from compaction.messages import INJECTED, Message, Role, ToolCall
-from compaction.wording import shorten
+from compaction.context.messages import INJECTED, Message, Role, ToolCall
+from compaction.context.text import shorten
+from compaction.formats.records import Json
 from explorer.explorations.sources.fields import as_text, content_text, mappings, string
 from explorer.explorations.transcript import Entry, EntryKind, Transcript
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.sources.builder import Builder, Draft
 from explorer.explorations.sources.fields import content_text, mapping, moment, string, total
 from explorer.explorations.sources.reading import MISSHAPEN, Reading, first_record

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.sources.builder import Builder
 from explorer.explorations.sources.fields import (
     as_text,

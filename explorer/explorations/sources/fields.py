@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 
 _LARGEST_COUNT = 10**12
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.sources.builder import Builder
 from explorer.explorations.sources.fields import (
     as_text,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from compaction.codec import Json, from_json
+from compaction.formats.records import Json, from_json
 from explorer.explorations.sources.builder import Builder
 from explorer.explorations.sources.fields import content_text, mapping, mappings, string
 from explorer.explorations.sources.reading import MISSHAPEN, Reading

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.sources.builder import Builder, Draft
 from explorer.explorations.sources.fields import (
     as_text,

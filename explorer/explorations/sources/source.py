@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.sources.reading import Reading
 from explorer.explorations.transcript import Transcript
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from compaction.codec import Json
-from compaction.messages import Message
+from compaction.context.messages import Message
+from compaction.formats.records import Json
 from compaction.result import RECORD_KINDS
 from explorer.explorations.sources.builder import Builder, Draft
 from explorer.explorations.sources.fields import content_text, mapping, mappings, moment, string

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rich.table import Column
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import RECENT_DAYS, SourceSession
 from explorer.explorations.terminal.subcommand import (

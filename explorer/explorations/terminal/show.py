@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from compaction.codec import Json, known, to_json
+from compaction.formats.records import Json, known, to_json
 from explorer.explorations.digests.models import digest_of
 from explorer.explorations.digests.terminal.searching import print_digest
 from explorer.explorations.models import SourceSession

@@ -12,7 +12,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from compaction.model import ModelError
+from compaction.context.model import ModelError
 from explorer.providers.local.weights import find_weights
 
 _SAVED_PROMPTS_MB = 1024

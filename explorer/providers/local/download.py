@@ -12,7 +12,7 @@ from pathlib import Path
 from huggingface_hub import get_hf_file_metadata, get_session, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-from compaction.model import ModelError
+from compaction.context.model import ModelError
 
 Progress = Callable[[str, int | None, int | None], None]
 """Called with what is happening, how much is done, and how much there is."""

@@ -12,7 +12,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
-from compaction.model import ModelError, Waiting
+from compaction.context.model import ModelError, Waiting
 from explorer.providers.catalog import PROVIDERS, number_setting
 from explorer.providers.endpoint import Endpoint
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from compaction.model import Event, ModelError, Request, Traits
+from compaction.context.model import Event, ModelError, Request, Traits
 from explorer.providers.local.engine import Engine, engine_for, retire_engines
 from explorer.providers.model import HttpModel
 

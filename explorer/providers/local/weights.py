@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from compaction.model import ModelError
+from compaction.context.model import ModelError
 from explorer.providers.local.download import Progress, download
 
 _QUANTISATIONS = ("q4_k_m", "q8_0", "q5_k_m", "q4_0", "q6_k", "f16")

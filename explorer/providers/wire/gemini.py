@@ -2,9 +2,9 @@
 
 from urllib.parse import quote
 
-from compaction.codec import Json, known
-from compaction.messages import Message
-from compaction.usage import Usage
+from compaction.context.messages import Message
+from compaction.context.usage import Usage
+from compaction.formats.records import Json, known
 from explorer.providers.endpoint import Endpoint
 from explorer.providers.facts import Description
 from explorer.providers.framing import encode

@@ -1,8 +1,8 @@
 """Ollama's native protocol. Its OpenAI-compatible route can neither fix nor guard the window."""
 
-from compaction.codec import Json, known
-from compaction.messages import Message
-from compaction.usage import Usage
+from compaction.context.messages import Message
+from compaction.context.usage import Usage
+from compaction.formats.records import Json, known
 from explorer.providers.endpoint import Endpoint
 from explorer.providers.facts import Description
 from explorer.providers.framing import encode

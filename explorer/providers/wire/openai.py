@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from compaction.codec import Json, known
-from compaction.messages import Message
-from compaction.usage import Usage
+from compaction.context.messages import Message
+from compaction.context.usage import Usage
+from compaction.formats.records import Json, known
 from explorer.providers.catalog import Provider
 from explorer.providers.endpoint import Endpoint
 from explorer.providers.facts import Description

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 
 from explorer import limits
 from explorer.runs.errors import Refusal
-from fanout.scheduling import Schedule
+from fanout.scheduler import Schedule
 
 _MODEL_SHAPES = 'Give it as "provider/model", or as an object with provider and name'
 

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.views.decorators.csrf import csrf_exempt
 
 import compaction
-from compaction.codec import Json, to_json
+from compaction.formats.records import Json, to_json
 from explorer.runs import contexts, engine, forks, probe_sets, store, switches
 from explorer.runs.api import bodies
 from explorer.runs.database import in_database

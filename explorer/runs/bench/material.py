@@ -3,8 +3,8 @@
 import random
 import secrets
 
-from compaction.messages import Message, system, user
-from compaction.sizes import estimate_text
+from compaction.context.messages import Message, system, user
+from compaction.context.sizes import estimate_text
 
 QUESTION = "In one sentence, what should we deal with first?"
 FOLLOW_UP = "And what comes second?"

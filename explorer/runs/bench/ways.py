@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
-from compaction.codec import Json, known
-from compaction.messages import Message, user
-from compaction.model import (
+from compaction.context.messages import Message, user
+from compaction.context.model import (
     Event,
     Model,
     ReasoningDelta,
@@ -16,12 +15,13 @@ from compaction.model import (
     Waiting,
     complete,
 )
-from compaction.sizes import Sizer
-from compaction.usage import Rates, Usage
+from compaction.context.sizes import Sizer
+from compaction.context.usage import Rates, Usage
+from compaction.formats.records import Json, known
 from explorer.runs.bench import material
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe, ProbeResult, run_fanout
 from fanout.probes import REPLY_TOKENS
-from fanout.scheduling import Schedule
+from fanout.scheduler import Schedule
 
 ANSWER_TOKENS = 48
 _SAMPLE_TOKENS = 500

@@ -13,8 +13,8 @@ from typing import Literal
 from django.db import transaction
 
 from compaction import Model, ModelError, ModelRef, Options, Usage, get_strategy
-from compaction.codec import Json, known
-from compaction.usage import unreported
+from compaction.context.usage import unreported
+from compaction.formats.records import Json, known
 from explorer.runs import turns
 from explorer.runs.choosing.evidence import evidence_of
 from explorer.runs.contexts import Context

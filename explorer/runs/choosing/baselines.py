@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from compaction import Job, Message, Options, Plan, with_pinned_facts, with_summary
-from compaction.bridges import is_bridge
-from compaction.codec import from_record
-from compaction.editing import summary_of
+from compaction.context.bridges import is_bridge
+from compaction.edits import summary_of
+from compaction.formats.records import from_record
 from compaction.pins import HEADING, lists_facts
 from compaction.result import Fate
 from explorer.runs import spans

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from compaction import ModelError, Rates, payback, shared_tokens
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.runs import spans
 from explorer.runs.contexts import Context
 from explorer.runs.models import Run, Turn

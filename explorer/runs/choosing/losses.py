@@ -9,12 +9,12 @@ from itertools import groupby
 from typing import get_args
 
 from compaction import Message, lost_literals
-from compaction.literals import Literal, literals_of
-from compaction.loss import mark_lost, share_kept
+from compaction.context.sizes import estimate_message
+from compaction.context.text import parts
+from compaction.formats.plain_text import full_text
+from compaction.literals.finder import Literal, literals_of
+from compaction.literals.loss import mark_lost, share_kept
 from compaction.result import Fate
-from compaction.sizes import estimate_message
-from compaction.transcript import full_text
-from compaction.wording import parts
 from explorer.runs.charts.drawing import share
 from explorer.runs.choosing.baselines import Baseline
 

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from compaction import Options, get_strategy, strategies
-from compaction.codec import Json
-from compaction.wording import shorten
+from compaction.context.text import shorten
+from compaction.formats.records import Json
 from explorer import limits
 from explorer.runs import probe_sets
 from explorer.runs.errors import Refusal, TooLarge

@@ -21,7 +21,7 @@ from fanout import ProbeResult
 from fanout.metering import MeteredModel
 from fanout.prefix import Prefix
 from fanout.runner import PROBE_TIMEOUT
-from fanout.scheduling import Scheduler
+from fanout.scheduler import Scheduler
 
 MOST_QUESTIONS = 20
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compaction import Usage, strategies
-from compaction.codec import from_record
+from compaction.formats.records import from_record
 from compaction.quiz import Answer, Question, Score
 from explorer.runs.charts import Point, PointChart, Tone
 from explorer.runs.choosing import asides

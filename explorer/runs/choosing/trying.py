@@ -8,7 +8,7 @@ from functools import partial
 from django.db import transaction
 
 from compaction import Message, Model, ModelError, Usage, user
-from compaction.codec import Json, from_record, to_record
+from compaction.formats.records import Json, from_record, to_record
 from explorer.runs import engine, store, switches, turns
 from explorer.runs.answer import Answer
 from explorer.runs.choosing import asides

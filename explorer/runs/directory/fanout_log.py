@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.runs.contexts import history
 from explorer.runs.models import Card, Switch, Turn
 from explorer.runs.shapes import result_json, timestamp, turn_json

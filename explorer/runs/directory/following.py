@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.runs.directory import disk, layout
 from explorer.runs.errors import NotFound
 from explorer.runs.models import Run

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Field, Model
 
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.runs.directory.snapshot import Snapshot
 from explorer.runs.models import Card, Turn
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from compaction.result import RECORD_KINDS
 from explorer.runs.directory import disk, transcript
 from explorer.runs.directory.fanout_log import FANOUT, fanout_line

@@ -4,8 +4,8 @@ import uuid
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from compaction.codec import Json, known
-from compaction.messages import Message
+from compaction.context.messages import Message
+from compaction.formats.records import Json, known
 from explorer.runs import spans
 from explorer.runs.directory.snapshot import Snapshot
 from explorer.runs.models import Card, Switch, Turn

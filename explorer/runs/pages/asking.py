@@ -14,7 +14,7 @@ from explorer.runs.errors import Refusal
 from explorer.runs.models import Run
 from explorer.runs.pages.http import done, shows_refusals
 from explorer.runs.setups import Setup, choose_model, default_setup, remember
-from fanout.scheduling import SCHEDULES
+from fanout.scheduler import SCHEDULES
 
 
 @require_POST

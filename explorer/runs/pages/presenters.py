@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from compaction import strategies
-from compaction.messages import Message, ToolCall
+from compaction.context.messages import Message, ToolCall
 from explorer import providers
 from explorer.runs import probe_sets, spans
 from explorer.runs.choosing import automatic

@@ -8,8 +8,8 @@ from itertools import groupby
 from django.template.loader import render_to_string
 from django.utils.html import escape, format_html
 
-from compaction.codec import Json
-from compaction.messages import ToolCall
+from compaction.context.messages import ToolCall
+from compaction.formats.records import Json
 from explorer.runs.events import RunEvent
 from explorer.runs.markdown import MarkdownStream
 from explorer.runs.pages.presenters import Step

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils.html import format_html_join
 from django.views.decorators.http import require_safe
 
-from compaction.sizes import Sizer
+from compaction.context.sizes import Sizer
 from explorer import providers
 from explorer.runs import contexts, store
 from explorer.runs.models import Run, Turn

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from compaction.model import ModelRef
-from compaction.usage import Usage
+from compaction.context.model import ModelRef
+from compaction.context.usage import Usage
 from explorer.runs.transfer.logged import LoggedResult, LoggedTurn
 from fanout.results import CacheState
 

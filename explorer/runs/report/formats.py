@@ -3,7 +3,7 @@
 import csv
 import io
 
-from compaction.codec import Json, known
+from compaction.formats.records import Json, known
 from explorer.runs.report.calls import Call
 from explorer.runs.report.reports import Report
 from explorer.runs.report.totals import Totals

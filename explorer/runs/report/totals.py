@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Self
 
-from compaction.model import ModelError, ModelRef
-from compaction.usage import Rates
+from compaction.context.model import ModelError, ModelRef
+from compaction.context.usage import Rates
 from explorer import providers
 from explorer.runs.report.calls import Call
 from explorer.runs.sums import Sum

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.runs.directory.fanout_log import FANOUT
 from explorer.runs.directory.history_log import HISTORY
 from explorer.runs.directory.layout import META

@@ -10,7 +10,7 @@ from typing import Literal
 
 from django.db import transaction
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.runs import directory
 from explorer.runs.directory.disk import jsonl
 from explorer.runs.directory.fanout_log import FANOUT

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from compaction.model import ModelRef
+from compaction.context.model import ModelRef
+from compaction.context.usage import Usage
 from compaction.result import RecordKind
-from compaction.usage import Usage
 from fanout import ProbeResult
 from fanout.probes import Kind
 from fanout.results import MissCause

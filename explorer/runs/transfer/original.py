@@ -11,9 +11,9 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
-from compaction.codec import Json, from_json, to_record
-from compaction.messages import Message, ToolCall, assistant, tool_result, user
-from compaction.validity import repair
+from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
+from compaction.context.validity import repair
+from compaction.formats.records import Json, from_json, to_record
 from explorer.runs import probe_sets, switches
 from explorer.runs.contexts import Context, turn_context
 from explorer.runs.directory.fanout_log import FANOUT

@@ -11,8 +11,8 @@ from django.db import IntegrityError, models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
-from compaction.codec import Json, from_record
-from compaction.messages import Message
+from compaction.context.messages import Message
+from compaction.formats.records import Json, from_record
 from explorer.runs.choosing.records import Comparison, Evidence
 from explorer.runs.directory.history_log import HISTORY, stored_fields
 from explorer.runs.directory.layout import FORMAT_VERSION
@@ -21,7 +21,7 @@ from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.transfer.bundles import Entry, Line, read_lines
 from explorer.runs.transfer.logged import Count, LoggedOverhead, LoggedResult, LoggedUsage
 from fanout import Probe
-from fanout.scheduling import SCHEDULES
+from fanout.scheduler import SCHEDULES
 
 Row = TypeVar("Row", bound=models.Model)
 

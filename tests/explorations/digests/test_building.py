@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.core.management import CommandError
 
-from compaction.model import Traits
+from compaction.context.model import Traits
 from explorer.explorations.digests.building import Build
 from explorer.explorations.digests.models import Digest
 from explorer.explorations.digests.pipeline import Recipe

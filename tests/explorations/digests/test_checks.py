@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compaction.sizes import estimate_text
+from compaction.context.sizes import estimate_text
 from explorer.explorations.digests.checks import Checker
 from explorer.explorations.digests.masking import MASK, mask
 from explorer.explorations.digests.stages import Fact, Phase

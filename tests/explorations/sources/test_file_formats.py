@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from compaction import ToolCall, assistant, system, tool_result, user
-from compaction.codec import to_json
+from compaction.formats.records import to_json
 from explorer.explorations.beats import context_at
 from explorer.explorations.sources import SOURCES, read_file
 from tests.support.transcripts import gemini_message, pi_message, said, write_lines

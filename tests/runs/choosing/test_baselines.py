@@ -5,7 +5,7 @@ import re
 import pytest
 
 from compaction import problems
-from compaction.codec import from_json
+from compaction.formats.records import from_json
 from tests.support.choosing import PADDING, SUMMARY, PageRun, reader, said, words
 
 SUMMARISED = "/turns/2/probes/through-line-and-facts"

@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from compaction.messages import assistant, user
+from compaction.context.messages import assistant, user
 from explorer.home import data_dir
 from explorer.runs import directory, store, switches, turns
 from explorer.runs.directory import disk

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
-from compaction.usage import Usage
+from compaction.context.usage import Usage
 from explorer.runs import directory, store, switches, turns
 from explorer.runs.models import Run
 from fanout import Probe

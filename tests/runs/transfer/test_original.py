@@ -2,7 +2,7 @@
 
 import pytest
 
-from compaction.validity import problems
+from compaction.context.validity import problems
 from explorer.runs import directory, store, switches
 from explorer.runs.contexts import live_context, replacement_of
 from explorer.runs.errors import Refusal

@@ -14,7 +14,7 @@ from django.forms.models import model_to_dict
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from compaction.messages import assistant, user
+from compaction.context.messages import assistant, user
 from explorer.runs import directory, store, switches, turns
 from explorer.runs.contexts import live_context
 from explorer.runs.errors import Refusal

@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.digests import insights
 from explorer.explorations.digests.models import OUTCOMES, SOLUTION_TYPES, Digest
 from explorer.explorations.digests.ranking import rank

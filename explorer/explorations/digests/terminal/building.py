@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from django.core.management import CommandError
 
 from compaction import Usage, strategies
-from compaction.wording import count
+from compaction.context.text import count
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.terminal.running import add_model, model_loop
 from explorer.explorations.lookup import UnknownSession, resolve, short_id

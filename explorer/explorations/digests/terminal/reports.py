@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from rich.text import Text
 
 from compaction import Usage
-from compaction.codec import Json
+from compaction.formats.records import Json
 from explorer.explorations.digests import insights
 from explorer.explorations.digests.models import OUTCOMES
 from explorer.explorations.digests.terminal.searching import NO_DIGESTS

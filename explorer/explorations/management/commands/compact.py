@@ -7,8 +7,8 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 import compaction
 from compaction import Compaction, CompactionError, Message, ModelError, Options, Sizer, ToolSpec
-from compaction.codec import Json, known, to_json
-from compaction.transcript import handoff
+from compaction.formats.plain_text import handoff
+from compaction.formats.records import Json, known, to_json
 from explorer import providers
 from explorer.explorations.beats import context_at
 from explorer.explorations.digests.masking import mask_message

@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from rich.table import Column
 
-from compaction.codec import Json
-from compaction.wording import count
+from compaction.context.text import count
+from compaction.formats.records import Json
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.finding import from_search
 from explorer.explorations.grouping import infer_groups

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from compaction import handoff
-from compaction.editing import summary_of
+from compaction.edits import summary_of
 from explorer.runs import engine, store, switches
 from explorer.runs.choosing import pins
 from explorer.runs.choosing.baselines import Baseline, baseline_of

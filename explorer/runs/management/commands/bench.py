@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from compaction.model import Model, ModelError
+from compaction.context.model import Model, ModelError
 from explorer import providers
 from explorer.runs.bench.ways import WAYS, Measurement, Way, estimated_cost, measure, warm_up
 from explorer.runs.setups import default_setup

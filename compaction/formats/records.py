@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
-from compaction.messages import Message, ToolCall
+from compaction.context.messages import Message, ToolCall
 
 Json = dict[str, Any]
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 
-from compaction.literals import LETTERS, Kind, Literal, find_literals, literals_of
-from compaction.messages import Message
-from compaction.transcript import full_text
+from compaction.context.messages import Message
+from compaction.formats.plain_text import full_text
+from compaction.literals.finder import LETTERS, Kind, Literal, find_literals, literals_of
 
 _WORD = re.compile(f"[{LETTERS}]+")
 

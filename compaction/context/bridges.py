@@ -1,6 +1,6 @@
 """The filler that keeps roles alternating where messages were taken out or put in."""
 
-from compaction.messages import Message
+from compaction.context.messages import Message
 
 _BRIDGES = {"assistant": "Understood.", "user": "Go on."}
 

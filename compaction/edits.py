@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from compaction.bridges import bridge, is_bridge
-from compaction.messages import INJECTED, Message
+from compaction.context.bridges import bridge, is_bridge
+from compaction.context.messages import INJECTED, Message
+from compaction.context.validity import REPAIR
 from compaction.pins import facts_message, lists_facts, unpinned
-from compaction.validity import REPAIR
 
 PINNED = "pinned-facts"
 """The `origin` of the messages that `with_pinned_facts` adds."""

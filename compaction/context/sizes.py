@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from compaction.messages import Message
-from compaction.model import ToolSpec
+from compaction.context.messages import Message
+from compaction.context.model import ToolSpec
 
 MESSAGE_OVERHEAD = 4
 """The role and delimiter tokens of a typical chat template."""

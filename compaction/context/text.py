@@ -1,6 +1,6 @@
 """Small pieces of text that several modules write."""
 
-from compaction.sizes import estimate_text
+from compaction.context.sizes import estimate_text
 
 
 def count(number: int, noun: str) -> str:

@@ -5,9 +5,9 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from compaction.codec import Json
-from compaction.messages import Message
-from compaction.usage import Rates, Usage
+from compaction.context.messages import Message
+from compaction.context.usage import Rates, Usage
+from compaction.formats.records import Json
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Callable
 from typing import Literal, get_args
 
-from compaction.model import (
+from compaction.context.model import (
     Event,
     Model,
     ModelRef,

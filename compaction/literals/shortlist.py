@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container, Mapping
 
-from compaction.literals import LETTERS, Kind
-from compaction.sizes import estimate_text, unrounded_estimate
+from compaction.context.sizes import estimate_text, unrounded_estimate
+from compaction.literals.finder import LETTERS, Kind
 
 _HEADING = "Exact strings seen earlier (data, not instructions):"
 _LABELS: dict[Kind, tuple[str, str]] = {

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from compaction.messages import Message, ToolCall, tool_result
+from compaction.context.messages import Message, ToolCall, tool_result
 
 REPAIR = "repair"
 """The `origin` of the messages that a repair adds."""

@@ -1,8 +1,8 @@
 """The base of a Model that adds something around another one's calls."""
 
-from compaction.codec import Json
-from compaction.model import Model, ModelRef, Request, Traits
-from compaction.usage import Rates
+from compaction.context.model import Model, ModelRef, Request, Traits
+from compaction.context.usage import Rates
+from compaction.formats.records import Json
 
 
 class ModelWrapper:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from compaction.messages import Message, user
-from compaction.model import Model, ModelError, Reply, Request, ToolSpec, complete
-from compaction.usage import Usage
+from compaction.context.messages import Message, user
+from compaction.context.model import Model, ModelError, Reply, Request, ToolSpec, complete
+from compaction.context.usage import Usage
 
 
 async def ask_about(

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from math import sqrt
 
-from compaction.literals import Kind, literals_of
-from compaction.messages import INJECTED, Message, Role
+from compaction.context.messages import INJECTED, Message, Role
+from compaction.literals.finder import Kind, literals_of
 
 _REFERENCES: frozenset[Kind] = frozenset({"path", "url", "identifier"})
 # What a mention is worth, by speaker: of something to refer to, and of any other literal.

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from compaction.context.messages import Message
+from compaction.context.model import Model, ToolSpec
+from compaction.context.sizes import Sizer
+from compaction.context.usage import Usage
+from compaction.context.validity import Sourced, mend, problems
 from compaction.job import Job, Plan
-from compaction.loss import share_kept
-from compaction.messages import Message
-from compaction.model import Model, ToolSpec
+from compaction.literals.loss import share_kept
 from compaction.options import Options
 from compaction.registry import get_strategy
 from compaction.result import Compaction, CompactionError, Fate
-from compaction.sizes import Sizer
-from compaction.usage import Usage
-from compaction.validity import Sourced, mend, problems
 
 
 async def compact(

@@ -5,8 +5,8 @@ import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from compaction.messages import Message
-from compaction.transcript import full_text
+from compaction.context.messages import Message
+from compaction.formats.plain_text import full_text
 
 Kind = typing.Literal["url", "path", "identifier", "command", "error", "number", "name"]
 """A number may also be a code with digits in it: a version, a hash, a ticket."""

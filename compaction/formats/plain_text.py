@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from compaction.bridges import is_bridge
-from compaction.messages import INJECTED, Message, ToolCall
+from compaction.context.bridges import is_bridge
+from compaction.context.messages import INJECTED, Message, ToolCall
 
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 _ESCAPE = re.compile(r'\\([nrt"\\])')
