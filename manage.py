@@ -5,7 +5,7 @@ import sys
 
 from django.core.management import execute_from_command_line
 
-from explorer.startup import configure
+from explorer.common.startup import configure
 
 if __name__ == "__main__":
     configure()

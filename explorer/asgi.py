@@ -12,8 +12,8 @@ django.setup(set_prefix=False)
 
 # Consumers import models, so Django has to be set up first.
 from explorer.access.sockets import SocketGuard, refuse_socket  # noqa: E402
-from explorer.handler import Handler  # noqa: E402
 from explorer.runs.routing import websocket_urlpatterns  # noqa: E402
+from explorer.web.handler import Handler  # noqa: E402
 
 _no_route: Any = refuse_socket
 _sockets = URLRouter([*websocket_urlpatterns, re_path("", _no_route)])

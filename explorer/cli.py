@@ -9,7 +9,7 @@ import django
 from django.core import management
 from django.db import DatabaseError
 
-from explorer.startup import configure, loading_modules
+from explorer.common.startup import configure, loading_modules
 
 PROGRAM = "context-explorer"
 DISTRIBUTION = "context-explorer-workbench"
@@ -56,7 +56,7 @@ def _run(name: str, arguments: list[str]) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except (DatabaseError, sqlite3.Error, OSError) as error:
-        from explorer.database import storage_fault
+        from explorer.common.database import storage_fault
 
         if fault := storage_fault(error):
             sys.exit(f"CommandError: {fault}")
@@ -66,7 +66,7 @@ def _run(name: str, arguments: list[str]) -> None:
 
 
 def _dispatch(name: str, arguments: list[str]) -> None:
-    from explorer.database import migrate_if_needed
+    from explorer.common.database import migrate_if_needed
 
     commands = management.get_commands()
     if name not in commands:

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from explorer import limits
-from explorer.home import data_dir
-from explorer.startup import open_data_dir, public_url
+from explorer.common import limits
+from explorer.common.data_folder import data_dir
+from explorer.common.startup import open_data_dir, public_url
 
 DATA_DIR = data_dir()
 SECRET_KEY = open_data_dir(DATA_DIR)
@@ -20,6 +20,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
 INSTALLED_APPS = [
     "explorer",
+    "explorer.web",
     "explorer.providers",
     "explorer.runs",
     "explorer.explorations",
@@ -35,14 +36,14 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "explorer.access.middleware.Guard",
-    "explorer.assets.StaticFiles",
-    "explorer.middleware.Sessions",
-    "explorer.middleware.Common",
+    "explorer.web.assets.StaticFiles",
+    "explorer.web.middleware.Sessions",
+    "explorer.web.middleware.Common",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "explorer.middleware.Authentication",
+    "explorer.web.middleware.Authentication",
     "explorer.access.middleware.Login",
-    "explorer.middleware.Messages",
-    "explorer.errors.StorageFaults",
+    "explorer.web.middleware.Messages",
+    "explorer.web.error_pages.StorageFaults",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 
@@ -82,7 +83,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL = "/static/"
 STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
-    "staticfiles": {"BACKEND": "explorer.assets.StampedStorage"},
+    "staticfiles": {"BACKEND": "explorer.web.assets.StampedStorage"},
 }
 STATICFILES_DIRS = [_assets / "static"]
 
@@ -103,7 +104,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("MinimumLength", "CommonPassword")
 ]
 SESSION_COOKIE_NAME = "context_explorer_session"  # Every port of localhost shares its cookies.
-CSRF_FAILURE_VIEW = "explorer.errors.csrf_failure"
+CSRF_FAILURE_VIEW = "explorer.web.error_pages.csrf_failure"
 
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")

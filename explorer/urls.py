@@ -4,10 +4,10 @@ from django.urls import include, path
 
 from explorer.access.views import SignIn
 
-handler400 = "explorer.errors.bad_request"
-handler403 = "explorer.errors.forbidden"
-handler404 = "explorer.errors.not_found"
-handler500 = "explorer.errors.server_error"
+handler400 = "explorer.web.error_pages.bad_request"
+handler403 = "explorer.web.error_pages.forbidden"
+handler404 = "explorer.web.error_pages.not_found"
+handler500 = "explorer.web.error_pages.server_error"
 
 urlpatterns = [
     path("login/", SignIn.as_view(), name="login"),

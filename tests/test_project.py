@@ -18,8 +18,9 @@ from django.utils.module_loading import import_string
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer import limits, startup, urls
-from explorer.handler import parse_form
+from explorer import urls
+from explorer.common import limits, startup
+from explorer.web.handler import parse_form
 
 handler404, handler500 = urls.handler404, urls.handler500
 

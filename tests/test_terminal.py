@@ -3,7 +3,7 @@ import io
 import pytest
 from django.core.management import BaseCommand
 
-from explorer.terminal import Output
+from explorer.console.output import Output
 
 
 @pytest.mark.parametrize("width", [40, 80, 200])

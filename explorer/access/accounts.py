@@ -11,7 +11,7 @@ from django.contrib.auth.models import Permission, User
 from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from explorer.startup import write_private
+from explorer.common.startup import write_private
 
 LOCAL_ACCOUNT = "local"
 FIRST_ACCOUNT = "admin"

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 
 from explorer.access import accounts, policy
-from explorer.errors import error_response, is_api
-from explorer.middleware import Middleware
+from explorer.web.error_pages import error_response, is_api
+from explorer.web.middleware import Middleware
 
 _HEADERS = {
     # A remote image in an answer would carry the conversation away in its address.

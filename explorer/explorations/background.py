@@ -11,8 +11,8 @@ from django.db import connection
 from django.utils import timezone
 
 from compaction.formats.records import Json
+from explorer.common.data_folder import data_dir
 from explorer.explorations.parsing import child_environment
-from explorer.home import data_dir
 
 
 @dataclass(frozen=True, slots=True)

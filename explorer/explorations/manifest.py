@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from compaction.formats.records import Json
+from explorer.common.limits import MIB
 from explorer.explorations.exploration import Exploration, Member
-from explorer.limits import MIB
 
 VERSION = 1
 

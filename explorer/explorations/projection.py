@@ -86,10 +86,10 @@ def _start_django() -> None:
     from django.apps import apps
 
     if not apps.ready:
-        from explorer.startup import configure
+        from explorer.common.startup import configure
 
         configure()
         django.setup()
-        from explorer.database import migrate_if_needed
+        from explorer.common.database import migrate_if_needed
 
         migrate_if_needed()

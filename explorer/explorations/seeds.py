@@ -8,10 +8,10 @@ from asgiref.sync import async_to_sync
 from compaction import Options, compact
 from compaction.context.messages import Message, user
 from compaction.context.sizes import Sizer, fair_share
+from explorer.common.errors import Refusal
 from explorer.explorations.beats import context_of
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.sources import SOURCES
-from explorer.runs.errors import Refusal
 
 _HEADING_TOKENS = 60
 _LEAST_SHARE = 150

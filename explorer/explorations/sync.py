@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from filelock import FileLock
 
 from compaction.formats.records import Json, known
+from explorer.common.data_folder import data_dir
 from explorer.explorations import kinship, store
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
 from explorer.explorations.parsing import (
@@ -23,7 +24,6 @@ from explorer.explorations.parsing import (
 )
 from explorer.explorations.rows import Rows
 from explorer.explorations.sources import SOURCES, TranscriptError, describe_skipped, files_in
-from explorer.home import data_dir
 
 Progress = Callable[[int, int], None]
 """Told how many of the changed files have been read, and how many there are."""

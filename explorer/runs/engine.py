@@ -8,13 +8,13 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from compaction.context.messages import user
 from compaction.context.model import ModelError
-from explorer import limits
+from explorer.common import limits
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Busy, Overloaded, Refusal, TooLarge
 from explorer.runs import directory, store, turns
 from explorer.runs.answer import Answer
 from explorer.runs.choosing import automatic
 from explorer.runs.contexts import Context
-from explorer.runs.database import in_database
-from explorer.runs.errors import Busy, Overloaded, Refusal, TooLarge
 from explorer.runs.events import EventLog, log_of
 from explorer.runs.jobs import Job, is_answering, jobs_of, stop_all
 from explorer.runs.models import Run, Turn

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from django.db import DatabaseError
 
-from explorer.runs.errors import NotFound
+from explorer.common.errors import NotFound
 from explorer.runs.events import log_of
 from explorer.runs.models import Turn
 

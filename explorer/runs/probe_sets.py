@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from compaction.formats.records import Json
-from explorer import limits
-from explorer.runs.errors import Refusal, TooLarge
+from explorer.common import limits
+from explorer.common.errors import Refusal, TooLarge
 from explorer.runs.models import ProbeSet
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe
 

@@ -4,8 +4,8 @@ import asyncio
 from functools import partial
 
 from compaction.context.model import Model, ModelError
+from explorer.common.database_thread import in_database
 from explorer.runs import turns
-from explorer.runs.database import in_database
 from explorer.runs.jobs import Job
 from explorer.runs.setups import Setup, open_model
 from explorer.tools import TOOL_SPECS

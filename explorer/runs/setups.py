@@ -5,9 +5,9 @@ from typing import Self
 
 from compaction.context.model import Model, ModelError, ModelRef
 from explorer import providers
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import probe_sets
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Preference, Run
 from fanout import DEFAULT_PROBES, Probe
 from fanout.scheduler import Schedule

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from compaction.formats.records import Json, known, to_json
-from explorer.home import data_dir
+from explorer.common.data_folder import data_dir
 from explorer.runs import spans
 from explorer.runs.contexts import replacement_of
 from explorer.runs.models import Card, Run, Turn

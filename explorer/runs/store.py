@@ -9,9 +9,9 @@ from compaction.context.messages import Message
 from compaction.context.text import shorten
 from compaction.context.validity import repair
 from compaction.formats.records import to_record
+from explorer.common.errors import NotFound, Refusal
 from explorer.runs import probe_sets, spans
 from explorer.runs.contexts import live_context
-from explorer.runs.errors import NotFound, Refusal
 from explorer.runs.models import TITLE_LENGTH, Card, Run, Turn
 from explorer.runs.setups import Setup, remember
 from fanout.scheduler import SCHEDULES

@@ -6,10 +6,10 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
+from explorer.common.errors import Refusal
 from explorer.runs import spans
 from explorer.runs.choosing.baselines import baseline_of
 from explorer.runs.contexts import history
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.store import get_card, get_run
 

@@ -10,12 +10,12 @@ from compaction.context.messages import Message
 from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Usage, unreported
 from compaction.formats.records import Json, to_record
-from explorer import limits
+from explorer.common import limits
+from explorer.common.errors import Busy, Refusal, TooLarge
 from explorer.runs import measuring
 from explorer.runs.answer import Answer
 from explorer.runs.choosing.evidence import evidence_of
 from explorer.runs.contexts import Context, live_context, turn_context
-from explorer.runs.errors import Busy, Refusal, TooLarge
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.setups import open_model
 from explorer.runs.store import as_title, get_run, get_turn, join_context

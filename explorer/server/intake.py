@@ -6,8 +6,8 @@ from typing import Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
 
-from explorer import limits
-from explorer.errors import too_large
+from explorer.common import limits
+from explorer.web.error_pages import too_large
 
 PIECE_BYTES = 256 * 1024
 _LINGER_SECONDS = 10

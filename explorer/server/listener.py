@@ -16,7 +16,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet import defer, error
 from twisted.internet import reactor as _reactor
 
-from explorer import limits
+from explorer.common import limits
 from explorer.server.intake import PIECE_BYTES, LimitedFactory
 
 logger = logging.getLogger(__name__)

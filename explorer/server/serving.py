@@ -17,10 +17,10 @@ from django.urls import get_resolver
 from explorer import providers
 from explorer.access.accounts import ensure_first_account
 from explorer.access.policy import require_login
-from explorer.claim import claim_folder, publish_url, running_url
-from explorer.database import migrate_if_needed
+from explorer.common.claim import claim_folder, publish_url, running_url
+from explorer.common.database import migrate_if_needed
+from explorer.common.startup import loading_modules
 from explorer.runs import lifecycle
-from explorer.startup import loading_modules
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7432

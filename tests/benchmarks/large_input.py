@@ -6,7 +6,7 @@ On Linux the server runs under a 2 GB cap on its data.
 import sys
 import time
 
-from explorer import limits
+from explorer.common import limits
 from tests.benchmarks.rig import instant_app, resident_mb
 from tests.support.runs import ApiRun
 

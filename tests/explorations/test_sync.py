@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+from explorer.common.data_folder import data_dir
 from explorer.explorations import store, uploads
 from explorer.explorations.beats import find_beats
 from explorer.explorations.lookup import AmbiguousSession, UnknownSession, resolve, short_id
@@ -13,7 +14,6 @@ from explorer.explorations.models import EntryRow, SourceSession
 from explorer.explorations.search import search
 from explorer.explorations.sources import TranscriptError, read_file
 from explorer.explorations.sync import add_folder, forget_folder, prune, sync, uploads_dir
-from explorer.home import data_dir
 from explorer.runs.models import Run
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, tool_use, write_lines
 

@@ -10,11 +10,11 @@ from contextlib import closing
 
 import pytest
 
+from explorer.common.data_folder import data_dir
 from explorer.explorations import parsing
 from explorer.explorations.background import start_sync, sync_status
 from explorer.explorations.search import search
 from explorer.explorations.sync import sync
-from explorer.home import data_dir
 from tests.support.transcripts import ClaudeLog
 
 pytestmark = pytest.mark.slow

@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from explorer import limits
+from explorer.common import limits
 from tests.support.runs import ApiRun
 
 PROBE_IDS = ["title", "intent", "done", "open-loops", "through-line-and-facts", "truncate"]

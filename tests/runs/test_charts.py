@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.runs.charts import Bar, BarChart, LineChart, Segment, Series
-from explorer.runs.charts.drawing import ticks
+from explorer.web.charts import Bar, BarChart, LineChart, Segment, Series
+from explorer.web.charts.base import ticks
 
 
 @given(st.just(0) | st.floats(1e-9, 1e12))

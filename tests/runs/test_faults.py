@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from explorer.limits import TURNS_IN_FLIGHT
+from explorer.common.limits import TURNS_IN_FLIGHT
 from tests.support.fake_provider import Answer
 from tests.support.kills import KINDS, ordeal
 from tests.support.runs import ApiRun, Gate, wait_until

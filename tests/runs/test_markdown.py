@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.runs.markdown import MarkdownStream, render_markdown
+from explorer.web.markdown import MarkdownStream, render_markdown
 
 HOSTILE = [
     "<img src=x onerror=alert(1)>",

@@ -8,9 +8,9 @@ import pytest
 from django.test import RequestFactory
 
 from compaction.context.model import ModelRef
+from explorer.common.database_thread import in_database
 from explorer.runs import engine, store, turns
 from explorer.runs.api import views
-from explorer.runs.database import in_database
 from explorer.runs.events import RunEvent, log_of
 from explorer.runs.jobs import jobs_of, stop_all
 from explorer.runs.pages.frames import Frames

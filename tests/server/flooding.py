@@ -7,7 +7,8 @@ from django.http import JsonResponse, StreamingHttpResponse
 from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
-from explorer import cli, limits, startup
+from explorer import cli
+from explorer.common import limits, startup
 
 PIECE = b"x" * 100_000
 MOST = 3000

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from explorer import limits
+from explorer.common import limits
 from tests.server import wire
 from tests.support.server import Server
 

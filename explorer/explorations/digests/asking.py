@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from compaction import Model, ModelError, Reply, Request, Usage, assistant, system, user
 from compaction.context.model import TextDelta, Waiting
 from compaction.formats.records import Json, known
+from explorer.common.errors import Refusal
+from explorer.common.redaction import mask
 from explorer.explorations.digests.evidence import Evidence, Source, gather
-from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.readers import is_embedded, room_for
 from explorer.explorations.digests.scopes import Scope
 from explorer.explorations.digests.threads import in_thread
 from explorer.explorations.digests.words import invented, share_found, stems
-from explorer.runs.errors import Refusal
 from fanout.admission import answering
 
 NOTHING_FOUND = "Found nothing about that in these sessions, so no model was asked."

@@ -12,7 +12,7 @@ from explorer.explorations.digests.pipeline import Recipe
 from explorer.explorations.digests.readers import price
 from explorer.explorations.digests.story import TOOL_TOKENS
 from explorer.explorations.models import SourceSession
-from explorer.runs.templatetags.figures import dollars
+from explorer.web.templatetags.figures import dollars
 
 _INSTRUCTIONS = 180
 _REPLY = 220

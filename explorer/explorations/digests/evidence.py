@@ -13,8 +13,8 @@ from django.db.models import QuerySet
 from compaction.context.sizes import estimate_text
 from compaction.context.text import clip, parts
 from compaction.formats.records import Json, known
+from explorer.common.redaction import mask
 from explorer.explorations.digests.links import link_to
-from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.models import Digest, searchable
 from explorer.explorations.digests.ranking import rank
 from explorer.explorations.digests.scopes import Scope

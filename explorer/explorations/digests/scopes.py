@@ -6,10 +6,10 @@ from typing import Self
 
 from django.db.models import Q, QuerySet
 
+from explorer.common.errors import NotFound, Refusal
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.membership import all_saved, sessions_of
 from explorer.explorations.models import SourceSession
-from explorer.runs.errors import NotFound, Refusal
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from pydantic.alias_generators import to_camel
 from compaction import Message, Model, Request, assistant, complete, system, user
 from compaction.context.text import clip
 from compaction.questions import json_object
-from explorer.explorations.digests.masking import mask
+from explorer.common.redaction import mask
 from explorer.explorations.digests.models import SolutionType, Success
 from explorer.explorations.digests.story import one_line
 

@@ -9,8 +9,8 @@ from compaction import Message, assistant, user
 from compaction.context.sizes import estimate_text
 from compaction.context.text import clip
 from compaction.formats.plain_text import full_text
+from explorer.common.redaction import mask
 from explorer.explorations.beats import Beat
-from explorer.explorations.digests.masking import mask
 from explorer.explorations.digests.words import stems
 from explorer.explorations.transcript import Entry
 

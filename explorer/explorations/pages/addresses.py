@@ -6,6 +6,7 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
+from explorer.common.errors import NotFound, Refusal
 from explorer.explorations.exploration import Exploration, Kind
 from explorer.explorations.finding import from_search
 from explorer.explorations.manifest import ManifestError
@@ -13,8 +14,7 @@ from explorer.explorations.membership import known_folders
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
 from explorer.explorations.saved import NAME_LENGTH, SavedExplorationStore, UnknownExploration
-from explorer.runs.errors import NotFound, Refusal
-from explorer.runs.pages.http import whole_number
+from explorer.web.http import whole_number
 
 _MOST_NAMED = 2000
 

@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
+from explorer.common.errors import Refusal
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.grouping import infer_groups
 from explorer.explorations.lookup import UnknownSession, resolve
@@ -27,8 +28,7 @@ from explorer.explorations.pages.addresses import exploration_at, query_of, url_
 from explorer.explorations.pages.filters import Filters
 from explorer.explorations.pages.listing import rows_for
 from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
-from explorer.runs.errors import Refusal
-from explorer.runs.pages.http import shows_refusals
+from explorer.web.http import shows_refusals
 
 GROUPS_PER_PAGE = 20
 

@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from explorer.explorations.digests.models import STATES
 from explorer.explorations.models import RECENT_DAYS, SessionQuerySet, SourceSession
-from explorer.runs.pages.http import whole_number
+from explorer.web.http import whole_number
 
 EVERYTHING = "all"
 WINDOWS = {"1": "24 hours", "7": "7 days", str(RECENT_DAYS): "30 days", EVERYTHING: "Everything"}

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 from django.urls import reverse
 
 from explorer.explorations.models import SourceSession
-from explorer.runs.charts import Tone, compact_number
-from explorer.runs.charts.drawing import Chart, share, ticks
+from explorer.web.charts import Tone, compact_number
+from explorer.web.charts.base import Chart, share, ticks
 
 MOST_COLUMNS = 120
 

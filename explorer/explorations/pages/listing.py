@@ -21,7 +21,7 @@ from explorer.explorations.pages.syncing import sync_context
 from explorer.explorations.query import Query
 from explorer.explorations.search import search
 from explorer.explorations.sources import SOURCES
-from explorer.runs.pages.http import whole_number
+from explorer.web.http import whole_number
 
 SESSIONS_PER_PAGE = 40
 FRESH_SECONDS = 15

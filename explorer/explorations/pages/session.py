@@ -19,8 +19,8 @@ from explorer.explorations.pages.growth import GrowthChart
 from explorer.explorations.pages.tabs import get_session, render_tab
 from explorer.explorations.query import Query
 from explorer.explorations.sources import describe_skipped
-from explorer.runs.charts import Bar, BarChart, Segment
-from explorer.runs.pages.http import whole_number
+from explorer.web.charts import Bar, BarChart, Segment
+from explorer.web.http import whole_number
 
 BEATS_PER_PAGE = 50
 ENTRIES_PER_PAGE = 200

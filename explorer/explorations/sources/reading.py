@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 import orjson
 
 from compaction.formats.records import Json
-from explorer.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS, nests_deeper
+from explorer.common.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS, nests_deeper
 
 NOT_JSON = "not JSON"
 TOO_LONG = f"longer than {TRANSCRIPT_LINE_CHARS:,} characters"

@@ -7,7 +7,7 @@ from django import template
 from django.utils.html import format_html
 
 from explorer.explorations.sources import SOURCES
-from explorer.runs.charts import compact_number
+from explorer.web.charts import compact_number
 
 _MARKS = re.compile(r"^#{1,6} |^```\w*$|\*\*|`", re.MULTILINE)
 

@@ -6,6 +6,7 @@ from itertools import groupby
 from django.core.management import CommandError
 from rich.text import Text
 
+from explorer.console.output import plain
 from explorer.explorations.search import search
 from explorer.explorations.terminal.subcommand import (
     Invocation,
@@ -14,7 +15,6 @@ from explorer.explorations.terminal.subcommand import (
     filtered,
     positive,
 )
-from explorer.terminal import plain
 
 
 def _add_arguments(parser: ArgumentParser) -> None:

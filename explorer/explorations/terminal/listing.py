@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from rich.table import Column
 
 from compaction.formats.records import Json
+from explorer.console.output import local_time, number, one_line
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import RECENT_DAYS, SourceSession
 from explorer.explorations.terminal.subcommand import (
@@ -16,7 +17,6 @@ from explorer.explorations.terminal.subcommand import (
     filtered,
     positive,
 )
-from explorer.terminal import local_time, number, one_line
 
 Children = dict[int | None, list[SourceSession]]
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from django.core.management import CommandError
 
+from explorer.console.output import Output, inert
 from explorer.explorations.beats import Beat
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.models import SourceSession
 from explorer.explorations.rows import rows_of
 from explorer.explorations.sources import TranscriptError, describe_skipped, read_file
 from explorer.explorations.transcript import Entry
-from explorer.terminal import Output, inert
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from explorer.console.output import Output
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.sources import SOURCES
 from explorer.explorations.sync import SyncReport
-from explorer.terminal import Output
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from django.core.management import CommandError
 from django.db.models import Count
 
+from explorer.console.output import Output, figures, number
 from explorer.explorations.models import SessionFolder, SourceSession
 from explorer.explorations.sources import SOURCES
 from explorer.explorations.sync import SyncReport, add_folder, forget_folder, prune, sync
 from explorer.explorations.terminal.subcommand import Invocation, Subcommand
-from explorer.terminal import Output, figures, number
 
 _PROBLEMS_SHOWN = 20
 

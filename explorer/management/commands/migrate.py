@@ -5,9 +5,9 @@ from django.core.management import CommandError
 from django.core.management.commands import migrate
 from filelock import FileLock
 
-from explorer.claim import running_url
-from explorer.database import back_up, needs_migrating
-from explorer.startup import unusable_folder
+from explorer.common.claim import running_url
+from explorer.common.database import back_up, needs_migrating
+from explorer.common.startup import unusable_folder
 
 
 class Command(migrate.Command):

@@ -6,8 +6,8 @@ from django.http import HttpRequest
 
 from explorer.runs.admin.history import HistoryAdmin, excerpt, json_number, run_link, usage_totals
 from explorer.runs.models import Card
-from explorer.runs.templatetags.figures import dollars, duration, number
 from explorer.runs.templatetags.verdicts import cache_verdict
+from explorer.web.templatetags.figures import dollars, duration, number
 
 
 class OutcomeFilter(admin.SimpleListFilter):

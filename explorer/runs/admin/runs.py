@@ -18,8 +18,8 @@ from explorer.runs.admin.history import HistoryAdmin
 from explorer.runs.jobs import jobs_of
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.sums import Sum
-from explorer.runs.templatetags.figures import number
 from explorer.runs.transfer.exporting import zip_response
+from explorer.web.templatetags.figures import number
 
 TURNS_A_PAGE = 20
 

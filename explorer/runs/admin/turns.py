@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from explorer.runs.admin.history import HistoryAdmin, excerpt, json_number, run_link, usage_totals
 from explorer.runs.models import Turn
-from explorer.runs.templatetags.figures import dollars, duration, number
+from explorer.web.templatetags.figures import dollars, duration, number
 
 
 class TurnAdmin(HistoryAdmin):

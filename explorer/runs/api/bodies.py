@@ -8,8 +8,8 @@ from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from explorer import limits
-from explorer.runs.errors import Refusal
+from explorer.common import limits
+from explorer.common.errors import Refusal
 from fanout.scheduler import Schedule
 
 _MODEL_SHAPES = 'Give it as "provider/model", or as an object with provider and name'

@@ -12,13 +12,13 @@ from django.views.decorators.csrf import csrf_exempt
 
 import compaction
 from compaction.formats.records import Json, to_json
+from explorer.common.database_thread import in_database
+from explorer.common.errors import NotFound, Refusal
 from explorer.runs import contexts, engine, forks, probe_sets, store, switches
 from explorer.runs.api import bodies
-from explorer.runs.database import in_database
-from explorer.runs.errors import NotFound, Refusal
-from explorer.runs.pages.http import View
 from explorer.runs.setups import Setup, choose_model, default_setup
 from explorer.runs.shapes import run_json
+from explorer.web.http import View
 
 Handler = Callable[..., Awaitable[Any]]
 

@@ -15,11 +15,11 @@ from django.db import transaction
 from compaction import Model, ModelError, ModelRef, Options, Usage, get_strategy
 from compaction.context.usage import unreported
 from compaction.formats.records import Json, known
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import turns
 from explorer.runs.choosing.evidence import evidence_of
 from explorer.runs.contexts import Context
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.setups import Setup, open_model
 from explorer.tools import TOOL_SPECS

@@ -6,12 +6,12 @@ from django.db import transaction
 
 from compaction import Message, Options, get_strategy, strategies
 from compaction.job import is_request
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import store, switches
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.baselines import baseline_of
 from explorer.runs.contexts import Context, turn_context
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.jobs import Job
 from explorer.runs.models import Card, Run, Switch, Turn
 

@@ -10,9 +10,9 @@ from compaction.edits import summary_of
 from compaction.formats.records import from_record
 from compaction.pins import HEADING, lists_facts
 from compaction.result import Fate
+from explorer.common.errors import Refusal
 from explorer.runs import spans
 from explorer.runs.contexts import Context, history, turn_context
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Card
 
 

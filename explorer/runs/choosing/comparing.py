@@ -1,11 +1,11 @@
 """Every strategy on one turn, at one budget."""
 
 from compaction import Options, strategies
+from explorer.common.errors import Refusal
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.records import FULL
 from explorer.runs.choosing.work import Work, answered_turn, launch, revising
 from explorer.runs.contexts import Context, turn_context
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Turn
 
 _LEAST_ROOM = 150

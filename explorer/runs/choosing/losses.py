@@ -15,8 +15,8 @@ from compaction.formats.plain_text import full_text
 from compaction.literals.finder import Literal, literals_of
 from compaction.literals.loss import mark_lost, share_kept
 from compaction.result import Fate
-from explorer.runs.charts.drawing import share
 from explorer.runs.choosing.baselines import Baseline
+from explorer.web.charts.base import share
 
 _PIECE_TOKENS = 1500
 _PAGE_TOKENS = 6000

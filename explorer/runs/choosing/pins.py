@@ -3,8 +3,8 @@
 from django.db import transaction
 
 from compaction.pins import unpinned
+from explorer.common.errors import Refusal, TooLarge
 from explorer.runs.contexts import history
-from explorer.runs.errors import Refusal, TooLarge
 from explorer.runs.store import get_run
 
 FACT_LENGTH = 2000

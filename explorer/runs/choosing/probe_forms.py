@@ -12,9 +12,9 @@ from django.utils.text import slugify
 from compaction import Options, get_strategy, strategies
 from compaction.context.text import shorten
 from compaction.formats.records import Json
-from explorer import limits
+from explorer.common import limits
+from explorer.common.errors import Refusal, TooLarge
 from explorer.runs import probe_sets
-from explorer.runs.errors import Refusal, TooLarge
 from explorer.runs.models import ProbeSet
 from explorer.runs.setups import choose_model
 from fanout import Probe

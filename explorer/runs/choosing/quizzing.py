@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 from compaction import Message, Model, ModelError, take_quiz, write_quiz
 from compaction.quiz import Question, Quiz
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.baselines import baseline_of
 from explorer.runs.choosing.records import FULL, Comparison, Sitting
 from explorer.runs.choosing.work import Work, answered_turn, for_each, launch, revising
 from explorer.runs.contexts import turn_prefix
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Turn
 from explorer.runs.setups import Setup
 from fanout import ProbeResult

@@ -7,13 +7,13 @@ from functools import cached_property
 from compaction import Usage, strategies
 from compaction.formats.records import from_record
 from compaction.quiz import Answer, Question, Score
-from explorer.runs.charts import Point, PointChart, Tone
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.evidence import answer_rates
 from explorer.runs.choosing.records import FULL, Attempt, Comparison
 from explorer.runs.choosing.work import Work
 from explorer.runs.models import Card, Turn
 from explorer.runs.pages.presenters import Step, steps_of
+from explorer.web.charts import Point, PointChart, Tone
 
 _CONTROL = "truncate"
 

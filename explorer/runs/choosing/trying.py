@@ -9,6 +9,8 @@ from django.db import transaction
 
 from compaction import Message, Model, ModelError, Usage, user
 from compaction.formats.records import Json, from_record, to_record
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import engine, store, switches, turns
 from explorer.runs.answer import Answer
 from explorer.runs.choosing import asides
@@ -23,8 +25,6 @@ from explorer.runs.choosing.work import (
     revising,
 )
 from explorer.runs.contexts import Context, turn_context
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.events import log_of
 from explorer.runs.models import Turn
 

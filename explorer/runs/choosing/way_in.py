@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from compaction import strategies, user
+from explorer.common.database_thread import in_database
 from explorer.runs import directory, store
 from explorer.runs.choosing import asides
 from explorer.runs.choosing.comparing import options_for
 from explorer.runs.contexts import Context, turn_context
-from explorer.runs.database import in_database
 from explorer.runs.models import Card, Turn
 
 _FULL_SHARE = 0.85

@@ -8,11 +8,11 @@ from typing import Any, Literal, TypeVar
 from django.db import transaction
 
 from compaction import Model
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Busy, Refusal
 from explorer.runs import directory, engine, store
 from explorer.runs.answer import Answer
 from explorer.runs.choosing.records import Comparison
-from explorer.runs.database import in_database
-from explorer.runs.errors import Busy, Refusal
 from explorer.runs.jobs import Job, jobs_of
 from explorer.runs.models import Run, Turn
 

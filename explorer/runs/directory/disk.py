@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.home import data_dir
+from explorer.common.data_folder import data_dir
 
 _FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
 # JSON allows these raw, but many readers take them for the end of a line.

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from compaction.formats.records import Json
+from explorer.common.errors import NotFound
 from explorer.runs.directory import disk, layout
-from explorer.runs.errors import NotFound
 from explorer.runs.models import Run
 from explorer.runs.store import get_run
 

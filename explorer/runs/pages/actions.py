@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from explorer.common.database_thread import in_database
 from explorer.runs import engine, store, switches
-from explorer.runs.database import in_database
-from explorer.runs.pages.http import done, shows_refusals
+from explorer.web.http import done, shows_refusals
 
 
 @require_POST

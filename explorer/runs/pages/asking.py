@@ -7,13 +7,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import engine, forks, probe_sets, store
 from explorer.runs.choosing import automatic
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Run
-from explorer.runs.pages.http import done, shows_refusals
 from explorer.runs.setups import Setup, choose_model, default_setup, remember
+from explorer.web.http import done, shows_refusals
 from fanout.scheduler import SCHEDULES
 
 

@@ -10,11 +10,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from compaction import CompactionError, Message, Model, ModelError, Request
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import contexts, store
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
-from explorer.runs.pages.http import shows_refusals
 from explorer.runs.setups import open_model
+from explorer.web.http import shows_refusals
 from fanout.prefix import Prefix, digest
 from fanout.replay import first_request
 

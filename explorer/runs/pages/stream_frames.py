@@ -11,8 +11,8 @@ from django.utils.html import escape, format_html
 from compaction.context.messages import ToolCall
 from compaction.formats.records import Json
 from explorer.runs.events import RunEvent
-from explorer.runs.markdown import MarkdownStream
 from explorer.runs.pages.presenters import Step
+from explorer.web.markdown import MarkdownStream
 
 STREAM_EVENTS = {"delta", "reasoning", "tool-call", "tool-result", "notice", "waiting"}
 

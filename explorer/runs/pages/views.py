@@ -15,8 +15,8 @@ from explorer import providers
 from explorer.runs import contexts, store
 from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
-from explorer.runs.pages.http import shows_refusals, whole_number
 from explorer.runs.setups import Setup, default_setup
+from explorer.web.http import shows_refusals, whole_number
 
 RUNS_PER_PAGE = 50
 MESSAGES_PER_PAGE = 100

@@ -7,7 +7,7 @@ from compaction.formats.records import Json, known
 from explorer.runs.report.calls import Call
 from explorer.runs.report.reports import Report
 from explorer.runs.report.totals import Totals
-from explorer.runs.templatetags.figures import duration, number
+from explorer.web.templatetags.figures import duration, number
 
 TABLE_HEADINGS = (
     "Calls", "Failed", "Prompt", "Cached", "Evaluated", "Output", "Cost",

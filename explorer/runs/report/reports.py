@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from explorer.common.errors import Refusal
 from explorer.runs.directory.fanout_log import FANOUT, figures_line
 from explorer.runs.directory.snapshot import Snapshot
-from explorer.runs.errors import Refusal
 from explorer.runs.report.calls import Call, calls_of
 from explorer.runs.report.totals import Savings, Totals
 from explorer.runs.store import as_title
-from explorer.runs.templatetags.figures import dollars, duration, number
 from explorer.runs.transfer.bundles import run_folders
 from explorer.runs.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.transfer.original import logged_turns
+from explorer.web.templatetags.figures import dollars, duration, number
 
 _KIND_ORDER = ("answer", "annotation", "baseline", "overhead")
 

@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 from pydantic import ValidationError
 
 from compaction.formats.records import Json
+from explorer.common.errors import Refusal
 from explorer.runs.directory.fanout_log import FANOUT
 from explorer.runs.directory.history_log import HISTORY
 from explorer.runs.directory.layout import META
-from explorer.runs.errors import Refusal
 
 MAX_FILE_BYTES = 2**30
 """Of one unpacked file: a small zip can hold more than memory does."""

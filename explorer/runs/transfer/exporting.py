@@ -9,8 +9,8 @@ from typing import IO
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
+from explorer.common.errors import Refusal
 from explorer.runs.directory import layout
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Run
 
 

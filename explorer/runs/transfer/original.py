@@ -14,11 +14,11 @@ from django.utils import timezone
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
 from compaction.context.validity import repair
 from compaction.formats.records import Json, from_json, to_record
+from explorer.common.errors import Refusal
 from explorer.runs import probe_sets, switches
 from explorer.runs.contexts import Context, turn_context
 from explorer.runs.directory.fanout_log import FANOUT
 from explorer.runs.directory.transcript import LIVE_SEGMENT
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.setups import SYSTEM_PROMPT
 from explorer.runs.store import as_title, get_run, join_context

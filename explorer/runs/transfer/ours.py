@@ -13,10 +13,10 @@ from pydantic import TypeAdapter
 
 from compaction.context.messages import Message
 from compaction.formats.records import Json, from_record
+from explorer.common.errors import Refusal
 from explorer.runs.choosing.records import Comparison, Evidence
 from explorer.runs.directory.history_log import HISTORY, stored_fields
 from explorer.runs.directory.layout import FORMAT_VERSION
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.transfer.bundles import Entry, Line, read_lines
 from explorer.runs.transfer.logged import Count, LoggedOverhead, LoggedResult, LoggedUsage

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compaction.context.sizes import estimate_text
+from explorer.common.redaction import MASK, mask
 from explorer.explorations.digests.checks import Checker
-from explorer.explorations.digests.masking import MASK, mask
 from explorer.explorations.digests.stages import Fact, Phase
 from explorer.explorations.digests.story import Scene, outline
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compaction import repair
+from explorer.common.errors import Refusal
 from explorer.explorations import context_at, find_beats, read_file
 from explorer.runs import directory, store, switches
 from explorer.runs.contexts import live_context
-from explorer.runs.errors import Refusal
 from tests.support.histories import new_run, take_turn
 
 pytestmark = pytest.mark.django_db

@@ -4,7 +4,7 @@ from itertools import combinations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.runs.charts import Point, PointChart
+from explorer.web.charts import Point, PointChart
 
 points = st.builds(Point, st.integers(0, 10**7), st.floats(0, 1), st.just("1"), st.just("Name"))
 

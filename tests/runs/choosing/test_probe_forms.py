@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.common.errors import Refusal
 from explorer.runs.choosing import probe_forms
 from explorer.runs.choosing.probe_forms import Draft
-from explorer.runs.errors import Refusal
 from fanout import DEFAULT_PROBES
 
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from compaction.context.messages import assistant, user
-from explorer.home import data_dir
+from explorer.common.data_folder import data_dir
 from explorer.runs import directory, store, switches, turns
 from explorer.runs.directory import disk
 from explorer.runs.models import Run

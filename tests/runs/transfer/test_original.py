@@ -3,9 +3,9 @@
 import pytest
 
 from compaction.context.validity import problems
+from explorer.common.errors import Refusal
 from explorer.runs import directory, store, switches
 from explorer.runs.contexts import live_context, replacement_of
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Run
 from explorer.runs.transfer.importing import import_runs
 from tests.support.histories import take_turn

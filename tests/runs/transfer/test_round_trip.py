@@ -15,9 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from compaction.context.messages import assistant, user
+from explorer.common.errors import Refusal
 from explorer.runs import directory, store, switches, turns
 from explorer.runs.contexts import live_context
-from explorer.runs.errors import Refusal
 from explorer.runs.models import Run
 from explorer.runs.shapes import run_json
 from explorer.runs.transfer.exporting import export_folder

@@ -16,16 +16,16 @@ from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST, require_safe
 
 from compaction import ModelError
+from explorer.common.errors import Refusal
 from explorer.explorations.digests.asking import CITATION, Answer, ask
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.scopes import Scope
 from explorer.explorations.membership import all_saved, sessions_of
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of
-from explorer.runs.errors import Refusal
-from explorer.runs.markdown import render_markdown
-from explorer.runs.pages.http import shows_refusals
 from explorer.runs.setups import default_setup
+from explorer.web.http import shows_refusals
+from explorer.web.markdown import render_markdown
 
 _FRAME_SECONDS = 0.08
 _NOT_PROSE = re.compile(r"(<code\b.*?</code>|<a\b.*?</a>|<[^>]*>)", re.DOTALL)

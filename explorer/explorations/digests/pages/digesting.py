@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh, reswap, retarget, trigger_client_event
 
 from compaction import ModelError
+from explorer.common.errors import Refusal
 from explorer.explorations.digests.building import Build
 from explorer.explorations.digests.models import digest_of
 from explorer.explorations.digests.pages import jobs
@@ -16,8 +17,7 @@ from explorer.explorations.digests.pipeline import Recipe
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.tabs import get_session
-from explorer.runs.errors import Refusal
-from explorer.runs.pages.http import shows_refusals
+from explorer.web.http import shows_refusals
 
 
 @require_POST

@@ -17,7 +17,7 @@ from explorer.explorations.digests.ranking import rank
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.pages.addresses import url_of
 from explorer.explorations.pages.filters import EVERYTHING, Filters
-from explorer.runs.charts import Bar, BarChart, Segment, Tone
+from explorer.web.charts import Bar, BarChart, Segment, Tone
 
 _ROWS = 10
 _HITS = 30

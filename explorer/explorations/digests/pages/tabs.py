@@ -7,7 +7,7 @@ from explorer.explorations.digests import instructions
 from explorer.explorations.digests.links import link_to
 from explorer.explorations.digests.models import digest_of
 from explorer.explorations.pages.tabs import get_session, render_tab
-from explorer.runs.charts import Bar, BarChart, Segment
+from explorer.web.charts import Bar, BarChart, Segment
 
 
 @require_safe

@@ -10,16 +10,16 @@ from dataclasses import replace
 from rich.text import Text
 
 from compaction import ModelError
-from explorer.claim import running_url
+from explorer.common.claim import running_url
+from explorer.common.errors import Refusal
+from explorer.console.output import one_line, plain
 from explorer.explorations.digests.asking import Answer, ask
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.scopes import find_scope
 from explorer.explorations.digests.terminal.running import add_model, model_loop
 from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered
-from explorer.runs.errors import Refusal
-from explorer.runs.templatetags.figures import dollars, number
 from explorer.server.serving import DEFAULT_HOST, DEFAULT_PORT
-from explorer.terminal import one_line, plain
+from explorer.web.templatetags.figures import dollars, number
 
 
 def add_arguments(parser: ArgumentParser) -> None:

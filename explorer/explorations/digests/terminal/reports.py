@@ -7,12 +7,12 @@ from rich.text import Text
 
 from compaction import Usage
 from compaction.formats.records import Json
+from explorer.console.output import Output, figures, number, one_line, plain
 from explorer.explorations.digests import insights
 from explorer.explorations.digests.models import OUTCOMES
 from explorer.explorations.digests.terminal.searching import NO_DIGESTS
 from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered, positive
-from explorer.runs.templatetags.figures import dollars
-from explorer.terminal import Output, figures, number, one_line, plain
+from explorer.web.templatetags.figures import dollars
 
 _BAR_WIDTH = 24
 

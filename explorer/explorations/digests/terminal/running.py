@@ -9,8 +9,8 @@ from django.core.management import CommandError
 
 from compaction import ModelError
 from explorer import providers
-from explorer.runs.errors import Refusal
-from explorer.terminal import inert
+from explorer.common.errors import Refusal
+from explorer.console.output import inert
 
 
 def add_model(parser: ArgumentParser) -> None:

@@ -10,8 +10,9 @@ from compaction import Compaction, CompactionError, Message, ModelError, Options
 from compaction.formats.plain_text import handoff
 from compaction.formats.records import Json, known, to_json
 from explorer import providers
+from explorer.common.redaction import mask_message
+from explorer.console.output import Output, inert
 from explorer.explorations.beats import context_at
-from explorer.explorations.digests.masking import mask_message
 from explorer.explorations.digests.readers import privacy_notice
 from explorer.explorations.sources.umwelten import RUNS
 from explorer.explorations.terminal.opening import is_file, open_session
@@ -20,9 +21,8 @@ from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
 from explorer.runs.contexts import live_context
 from explorer.runs.models import Run
 from explorer.runs.setups import default_setup
-from explorer.runs.templatetags.figures import dollars
-from explorer.terminal import Output, inert
 from explorer.tools import TOOL_SPECS
+from explorer.web.templatetags.figures import dollars
 
 
 @dataclass(frozen=True, slots=True)

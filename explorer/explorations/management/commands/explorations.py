@@ -7,6 +7,14 @@ from rich.table import Column
 
 from compaction.context.text import count
 from compaction.formats.records import Json
+from explorer.console.output import (
+    Output,
+    figures,
+    inert,
+    local_time,
+    number,
+    one_line,
+)
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.finding import from_search
 from explorer.explorations.grouping import infer_groups
@@ -16,14 +24,6 @@ from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.projection import sessions_in
 from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
 from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
-from explorer.terminal import (
-    Output,
-    figures,
-    inert,
-    local_time,
-    number,
-    one_line,
-)
 
 
 class Command(BaseCommand):

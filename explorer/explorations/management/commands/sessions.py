@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
+from explorer.console.output import Output
 from explorer.explorations.digests.terminal.commands import ANALYZE, DIGEST, INDEX, SEARCH
 from explorer.explorations.terminal.beats import BEATS
 from explorer.explorations.terminal.grep import GREP
@@ -10,7 +11,6 @@ from explorer.explorations.terminal.listing import LIST
 from explorer.explorations.terminal.show import SHOW
 from explorer.explorations.terminal.subcommand import Invocation
 from explorer.explorations.terminal.sync import SYNC, add_sessions_dir, mention_skipped, sync_first
-from explorer.terminal import Output
 
 SUBCOMMANDS = (
     SYNC,

@@ -13,13 +13,13 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from compaction import handoff
 from compaction.edits import summary_of
+from explorer.common.errors import Refusal
 from explorer.runs import engine, store, switches
 from explorer.runs.choosing import pins
 from explorer.runs.choosing.baselines import Baseline, baseline_of
 from explorer.runs.choosing.losses import Loss
 from explorer.runs.contexts import live_context
-from explorer.runs.errors import Refusal
-from explorer.runs.pages.http import done, shows_refusals, whole_number
+from explorer.web.http import done, shows_refusals, whole_number
 
 
 @require_safe

@@ -13,7 +13,7 @@ from explorer.runs.choosing.probe_forms import whole
 from explorer.runs.choosing.standings import Standings
 from explorer.runs.choosing.work import Work, answered_turn, work_on
 from explorer.runs.jobs import stop_all
-from explorer.runs.pages.http import shows_refusals
+from explorer.web.http import shows_refusals
 
 
 @require_safe

@@ -9,16 +9,16 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from compaction import strategies
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
 from explorer.runs import engine, forks, probe_sets, store
 from explorer.runs.choosing import automatic, probe_forms
 from explorer.runs.choosing.probe_forms import Draft
-from explorer.runs.database import in_database
-from explorer.runs.errors import Refusal
 from explorer.runs.models import ProbeSet
 from explorer.runs.pages import presenters
 from explorer.runs.pages.asking import ask_and_open
-from explorer.runs.pages.http import done, shows_refusals
 from explorer.runs.setups import default_setup, remember
+from explorer.web.http import done, shows_refusals
 from fanout import Probe
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.template.defaultfilters import pluralize
 
-from explorer.runs.errors import Refusal
+from explorer.common.errors import Refusal
 
 _OUTCOMES = {
     "imported": "Imported",

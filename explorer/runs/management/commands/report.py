@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.template.defaultfilters import pluralize
 
-from explorer.runs.errors import Refusal
+from explorer.common.errors import Refusal
+from explorer.console.output import Output, one_line
 from explorer.runs.store import find_run
-from explorer.terminal import Output, one_line
 
 if TYPE_CHECKING:
     from explorer.runs.report.reports import Report

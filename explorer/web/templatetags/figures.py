@@ -5,7 +5,7 @@ from datetime import datetime
 from django import template
 from django.utils.timesince import timesince
 
-from explorer.runs.markdown import render_markdown
+from explorer.web.markdown import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import Resolver404
 
-from explorer import limits
-from explorer.database import storage_fault
-from explorer.middleware import Middleware
+from explorer.common import limits
+from explorer.common.database import storage_fault
+from explorer.web.middleware import Middleware
 
 _TITLES = {
     400: "That request could not be read",

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from dotenv import load_dotenv
 
-from explorer.home import data_dir
+from explorer.common.data_folder import data_dir
 
 
 def configure() -> None:

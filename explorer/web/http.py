@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 
-from explorer.runs.errors import NotFound, Refusal
+from explorer.common.errors import NotFound, Refusal
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil, log10
 from typing import Any
 
-from explorer.runs.charts.drawing import Chart, Tone, compact_number, share, ticks
+from explorer.web.charts.base import Chart, Tone, compact_number, share, ticks
 
 _LABEL_WIDTH, _LABEL_HEIGHT = 7, 10
 """In percent of the plot."""

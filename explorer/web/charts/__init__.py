@@ -3,10 +3,10 @@
 Places are percentages of the plot, so a chart fits any width while its text keeps its size.
 """
 
-from explorer.runs.charts.bars import Bar, BarChart, Segment
-from explorer.runs.charts.drawing import Tone, compact_number
-from explorer.runs.charts.lines import LineChart, Mark, Series
-from explorer.runs.charts.points import Point, PointChart
+from explorer.web.charts.bars import Bar, BarChart, Segment
+from explorer.web.charts.base import Tone, compact_number
+from explorer.web.charts.lines import LineChart, Mark, Series
+from explorer.web.charts.points import Point, PointChart
 
 __all__ = [
     "Bar",

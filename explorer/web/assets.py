@@ -13,7 +13,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.cache import get_conditional_response
 from django.utils.http import http_date
 
-from explorer.middleware import Middleware
+from explorer.web.middleware import Middleware
 
 # Python's own table, because the Windows registry often has the wrong type for .js.
 _TYPES = {**mimetypes.types_map, ".js": "text/javascript", ".woff2": "font/woff2"}

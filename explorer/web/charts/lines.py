@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from explorer.runs.charts.drawing import Chart, Tone, compact_number, share, ticks
+from explorer.web.charts.base import Chart, Tone, compact_number, share, ticks
 
 _MOST_DOTS = 40
 _MOST_BANDS = 120

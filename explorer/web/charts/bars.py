@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
-from explorer.runs.charts.drawing import Chart, Tone, share
+from explorer.web.charts.base import Chart, Tone, share
 
 
 @dataclass(frozen=True, slots=True)

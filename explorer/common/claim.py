@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
-from explorer.startup import unusable_folder, write_private
+from explorer.common.startup import unusable_folder, write_private
 
 
 @contextmanager
