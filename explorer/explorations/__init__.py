@@ -1,6 +1,5 @@
 """Source Sessions and the Explorations made of them. These names work from a plain script."""
 
-from explorer.explorations.beats import context_at, find_beats
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.manifest import ManifestError
 from explorer.explorations.projection import (
@@ -10,7 +9,9 @@ from explorer.explorations.projection import (
     search_exploration,
 )
 from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
-from explorer.explorations.sources import TranscriptError, read_file
+from explorer.transcripts.base.files import TranscriptError
+from explorer.transcripts.beats import context_at, find_beats
+from explorer.transcripts.registry import read_file
 
 __all__ = [
     "Exploration",

@@ -11,8 +11,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from compaction.formats.records import Json, from_record, known
-from explorer.explorations.beats import Beat
-from explorer.explorations.transcript import Entry, EntryKind
+from explorer.transcripts.beats import Beat
+from explorer.transcripts.transcript import Entry, EntryKind
 
 RECENT_DAYS = 30
 

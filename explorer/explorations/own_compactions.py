@@ -12,8 +12,8 @@ from compaction.context.sizes import Sizer
 from compaction.formats.plain_text import transcript
 from compaction.literals.finder import Kind
 from compaction.literals.loss import literals_in, lost_literals
-from explorer.explorations.beats import context_of
-from explorer.explorations.transcript import Entry
+from explorer.transcripts.beats import context_of
+from explorer.transcripts.transcript import Entry
 
 
 @dataclass(frozen=True, slots=True)

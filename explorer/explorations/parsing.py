@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from explorer.explorations.rows import Rows, rows_of
-from explorer.explorations.sources import SOURCES, TranscriptError, detect, read_sessions
-from explorer.explorations.sources.reading import Reading
+from explorer.transcripts.base.files import Reading, TranscriptError
+from explorer.transcripts.registry import SOURCES, detect, read_sessions
 
 READERS_VERSION = "v1"
 """Raise it when a reader learns something new, and every file is read again."""

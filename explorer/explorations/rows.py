@@ -14,9 +14,9 @@ import orjson
 
 from compaction.context.messages import ToolCall
 from compaction.formats.records import Json, to_record
-from explorer.explorations.beats import Beat, find_beats
 from explorer.explorations.query import spaced_out
-from explorer.explorations.transcript import Entry, Transcript
+from explorer.transcripts.beats import Beat, find_beats
+from explorer.transcripts.transcript import Entry, Transcript
 
 _MOST_FILES = 200
 _PATH_KEYS = ("file_path", "filePath", "path", "target_file", "absolute_path", "notebook_path")

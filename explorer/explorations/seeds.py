@@ -9,9 +9,9 @@ from compaction import Options, compact
 from compaction.context.messages import Message, user
 from compaction.context.sizes import Sizer, fair_share
 from explorer.common.errors import Refusal
-from explorer.explorations.beats import context_of
 from explorer.explorations.models import BeatRow, SourceSession
-from explorer.explorations.sources import SOURCES
+from explorer.transcripts.beats import context_of
+from explorer.transcripts.registry import SOURCES
 
 _HEADING_TOKENS = 60
 _LEAST_SHARE = 150

@@ -19,10 +19,10 @@ from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, Q, QuerySet
 
-from explorer.explorations.beats import Beat
 from explorer.explorations.models import BeatRow, EntryRow, SourceFile, SourceSession
 from explorer.explorations.rows import EntryValues, Rows, stored_time
-from explorer.explorations.sources.umwelten import RUNS
+from explorer.transcripts.beats import Beat
+from explorer.transcripts.umwelten import RUNS
 
 Outcome = Literal["added", "updated", "unchanged", "duplicate"]
 Columns = dict[str, Any]

@@ -23,7 +23,8 @@ from explorer.explorations.parsing import (
     status_of,
 )
 from explorer.explorations.rows import Rows
-from explorer.explorations.sources import SOURCES, TranscriptError, describe_skipped, files_in
+from explorer.transcripts.base.files import TranscriptError
+from explorer.transcripts.registry import SOURCES, describe_skipped, files_in
 
 Progress = Callable[[int, int], None]
 """Told how many of the changed files have been read, and how many there are."""

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from explorer.common.limits import MIB, UPLOAD_BYTES
 from explorer.explorations.models import SourceSession
-from explorer.explorations.sources import TranscriptError
 from explorer.explorations.sync import sync_file, uploads_dir
+from explorer.transcripts.base.files import TranscriptError
 
 
 def add_upload(name: str, chunks: Iterable[bytes]) -> list[SourceSession]:

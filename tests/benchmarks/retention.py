@@ -18,8 +18,9 @@ from statistics import mean, median
 
 from compaction import Options, Sizer, compact, repair, strategies
 from compaction.literals.finder import INDEX
-from explorer.explorations.beats import context_of
-from explorer.explorations.sources import TranscriptError, read_file
+from explorer.transcripts.base.files import TranscriptError
+from explorer.transcripts.beats import context_of
+from explorer.transcripts.registry import read_file
 
 CUTS = (0.4, 0.6, 0.8)
 BUDGETS = (0.05, 0.1, 0.2)

@@ -11,15 +11,9 @@ import sys
 from pathlib import Path
 
 from compaction import problems
-from explorer.explorations.beats import context_at, find_beats
-from explorer.explorations.sources import (
-    TranscriptError,
-    detect,
-    files_in,
-    read_file,
-    read_sessions,
-)
-from explorer.explorations.sources.reading import Reading
+from explorer.transcripts.base.files import Reading, TranscriptError
+from explorer.transcripts.beats import context_at, find_beats
+from explorer.transcripts.registry import detect, files_in, read_file, read_sessions
 
 
 def mismatches(folder, row):

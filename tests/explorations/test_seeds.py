@@ -6,8 +6,8 @@ from compaction.formats.plain_text import transcript
 from explorer.common.errors import Refusal
 from explorer.explorations.own_compactions import compare
 from explorer.explorations.seeds import Room, seed_at, seed_of
-from explorer.explorations.sources import read_file
 from explorer.explorations.sync import sync_file
+from explorer.transcripts.registry import read_file
 from tests.support.transcripts import ClaudeLog, tool_use
 
 pytestmark = pytest.mark.django_db

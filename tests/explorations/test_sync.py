@@ -8,13 +8,14 @@ from django.db import connection
 
 from explorer.common.data_folder import data_dir
 from explorer.explorations import store, uploads
-from explorer.explorations.beats import find_beats
 from explorer.explorations.lookup import AmbiguousSession, UnknownSession, resolve, short_id
 from explorer.explorations.models import EntryRow, SourceSession
 from explorer.explorations.search import search
-from explorer.explorations.sources import TranscriptError, read_file
 from explorer.explorations.sync import add_folder, forget_folder, prune, sync, uploads_dir
 from explorer.runs.models import Run
+from explorer.transcripts.base.files import TranscriptError
+from explorer.transcripts.beats import find_beats
+from explorer.transcripts.registry import read_file
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, tool_use, write_lines
 
 pytestmark = pytest.mark.django_db

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from compaction.formats.records import Json, known
-from explorer.explorations.beats import Beat
 from explorer.explorations.digests.story import Scene
 from explorer.explorations.models import SourceSession
+from explorer.transcripts.beats import Beat
 
 _MOST_FILES = 50
 _FENCE = re.compile(r"^ *```(\w+)", re.MULTILINE)

@@ -9,7 +9,7 @@ from pathlib import Path
 from compaction.formats.records import Json
 from explorer.explorations.digests.words import share_found, stems, words
 from explorer.explorations.membership import on_this_machine
-from explorer.explorations.sources.reading import open_text
+from explorer.transcripts.base.files import open_text
 
 NAMES = ("CLAUDE.md", "AGENTS.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 

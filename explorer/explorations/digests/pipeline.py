@@ -10,7 +10,6 @@ from django.db import transaction
 from compaction import Message, Model, ModelError, Usage, get_strategy
 from compaction.context.text import clip
 from compaction.formats.records import Json
-from explorer.explorations.beats import Beat, find_beats
 from explorer.explorations.digests import computed
 from explorer.explorations.digests.checks import Checker, distinct
 from explorer.explorations.digests.models import Digest
@@ -21,6 +20,7 @@ from explorer.explorations.digests.story import Scene, scene_of
 from explorer.explorations.digests.threads import in_thread
 from explorer.explorations.digests.words import words
 from explorer.explorations.models import SourceSession
+from explorer.transcripts.beats import Beat, find_beats
 
 STAGES = ("compaction", "analysis", "beats", "phases", "facts")
 

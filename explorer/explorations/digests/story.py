@@ -10,9 +10,9 @@ from compaction.context.sizes import estimate_text
 from compaction.context.text import clip
 from compaction.formats.plain_text import full_text
 from explorer.common.redaction import mask
-from explorer.explorations.beats import Beat
 from explorer.explorations.digests.words import stems
-from explorer.explorations.transcript import Entry
+from explorer.transcripts.beats import Beat
+from explorer.transcripts.transcript import Entry
 
 TOOL_TOKENS = 120
 """How much is kept of one tool call, tool result or injected message."""

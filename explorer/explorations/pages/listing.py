@@ -20,7 +20,7 @@ from explorer.explorations.pages.filters import Filters
 from explorer.explorations.pages.syncing import sync_context
 from explorer.explorations.query import Query
 from explorer.explorations.search import search
-from explorer.explorations.sources import SOURCES
+from explorer.transcripts.registry import SOURCES
 from explorer.web.http import whole_number
 
 SESSIONS_PER_PAGE = 40

@@ -18,7 +18,7 @@ from explorer.explorations.pages.folding import fold
 from explorer.explorations.pages.growth import GrowthChart
 from explorer.explorations.pages.tabs import get_session, render_tab
 from explorer.explorations.query import Query
-from explorer.explorations.sources import describe_skipped
+from explorer.transcripts.registry import describe_skipped
 from explorer.web.charts import Bar, BarChart, Segment
 from explorer.web.http import whole_number
 

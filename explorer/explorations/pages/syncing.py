@@ -9,9 +9,9 @@ from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from explorer.explorations.background import SyncStatus, start_sync, sync_status
 from explorer.explorations.models import SessionFolder, SourceSession
-from explorer.explorations.sources import TranscriptError
 from explorer.explorations.sync import SyncReport, problems
 from explorer.explorations.uploads import add_upload
+from explorer.transcripts.base.files import TranscriptError
 
 CHANGED = "sessions-changed"
 """The event on which a list loads itself again."""

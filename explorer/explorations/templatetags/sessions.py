@@ -6,7 +6,7 @@ from datetime import datetime
 from django import template
 from django.utils.html import format_html
 
-from explorer.explorations.sources import SOURCES
+from explorer.transcripts.registry import SOURCES
 from explorer.web.charts import compact_number
 
 _MARKS = re.compile(r"^#{1,6} |^```\w*$|\*\*|`", re.MULTILINE)

@@ -9,12 +9,13 @@ from pathlib import Path
 from django.core.management import CommandError
 
 from explorer.console.output import Output, inert
-from explorer.explorations.beats import Beat
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.models import SourceSession
 from explorer.explorations.rows import rows_of
-from explorer.explorations.sources import TranscriptError, describe_skipped, read_file
-from explorer.explorations.transcript import Entry
+from explorer.transcripts.base.files import TranscriptError
+from explorer.transcripts.beats import Beat
+from explorer.transcripts.registry import describe_skipped, read_file
+from explorer.transcripts.transcript import Entry
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from explorer.explorations.digests.terminal.searching import print_digest
 from explorer.explorations.models import SourceSession
 from explorer.explorations.terminal.opening import Opened, add_session_argument, open_session
 from explorer.explorations.terminal.subcommand import Invocation, Subcommand
-from explorer.explorations.transcript import Entry
+from explorer.transcripts.transcript import Entry
 
 _SHOWN = 8
 

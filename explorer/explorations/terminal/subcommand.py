@@ -7,8 +7,8 @@ from pathlib import Path
 
 from explorer.console.output import Output
 from explorer.explorations.models import SessionQuerySet, SourceSession
-from explorer.explorations.sources import SOURCES
 from explorer.explorations.sync import SyncReport
+from explorer.transcripts.registry import SOURCES
 
 
 @dataclass(frozen=True, slots=True)

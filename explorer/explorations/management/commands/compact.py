@@ -12,9 +12,7 @@ from compaction.formats.records import Json, known, to_json
 from explorer import providers
 from explorer.common.redaction import mask_message
 from explorer.console.output import Output, inert
-from explorer.explorations.beats import context_at
 from explorer.explorations.digests.readers import privacy_notice
-from explorer.explorations.sources.umwelten import RUNS
 from explorer.explorations.terminal.opening import is_file, open_session
 from explorer.explorations.terminal.subcommand import positive
 from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
@@ -22,6 +20,8 @@ from explorer.runs.contexts import live_context
 from explorer.runs.models import Run
 from explorer.runs.setups import default_setup
 from explorer.tools import TOOL_SPECS
+from explorer.transcripts.beats import context_at
+from explorer.transcripts.umwelten import RUNS
 from explorer.web.templatetags.figures import dollars
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.explorations.sources.builder import Builder, Draft
-from explorer.explorations.sources.fields import (
+from explorer.transcripts.base.builder import Builder, Draft
+from explorer.transcripts.base.fields import (
     as_text,
     content_text,
     count,
@@ -19,7 +19,7 @@ from explorer.explorations.sources.fields import (
     string,
     total,
 )
-from explorer.explorations.sources.reading import (
+from explorer.transcripts.base.files import (
     Reading,
     TranscriptError,
     is_database,
@@ -27,8 +27,8 @@ from explorer.explorations.sources.reading import (
     table_names,
     write_ahead_log,
 )
-from explorer.explorations.sources.source import Sample, Source, folder_from
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.source import Sample, Source, folder_from
+from explorer.transcripts.transcript import Transcript
 
 NAME = "opencode"
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from compaction.formats.records import Json, from_json
-from explorer.explorations.sources.builder import Builder
-from explorer.explorations.sources.fields import content_text, mapping, mappings, string
-from explorer.explorations.sources.reading import MISSHAPEN, Reading
-from explorer.explorations.sources.source import Sample, Source
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.builder import Builder
+from explorer.transcripts.base.fields import content_text, mapping, mappings, string
+from explorer.transcripts.base.files import MISSHAPEN, Reading
+from explorer.transcripts.base.source import Sample, Source
+from explorer.transcripts.transcript import Transcript
 
 NAME = "messages"
 

@@ -9,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compaction import problems
-from explorer.explorations.beats import context_at, find_beats
 from explorer.explorations.rows import rows_of
-from explorer.explorations.sources import TranscriptError, read_file, reading
+from explorer.transcripts.base import files
+from explorer.transcripts.base.files import TranscriptError
+from explorer.transcripts.beats import context_at, find_beats
+from explorer.transcripts.registry import read_file
 from tests.support.transcripts import (
     ClaudeLog,
     CodexLog,
@@ -160,7 +162,7 @@ def test_only_a_line_end_ends_a_line_and_a_bad_line_loses_only_itself(path):
     skipped = Counter()
 
     assert [entry.message.text for entry in read_file(path, skipped).entries] == [prompt, "Done."]
-    assert skipped == {reading.NOT_JSON: 1, reading.MISSHAPEN: 2, reading.UNFINISHED: 1}
+    assert skipped == {files.NOT_JSON: 1, files.MISSHAPEN: 2, files.UNFINISHED: 1}
 
 
 @pytest.mark.parametrize("log", [claude, codex, pi])
@@ -170,29 +172,29 @@ def test_an_unknown_record_is_counted_only_if_it_holds_a_message(path, log):
 
     read_file(write_lines(path, [*log(), speaking, {"type": "telemetry"}]), skipped)
 
-    assert skipped == {reading.UNKNOWN_TYPE: 1}
+    assert skipped == {files.UNKNOWN_TYPE: 1}
 
 
-@pytest.mark.parametrize("depth", [reading.TRANSCRIPT_DEPTH + 1, 1500, 200_000])
+@pytest.mark.parametrize("depth", [files.TRANSCRIPT_DEPTH + 1, 1500, 200_000])
 def test_deep_nesting_is_refused_and_counted(path, depth):
     def nested(levels):
         return '{"a":' * levels + "1" + "}" * levels
 
     skipped = Counter()
     read_file(
-        write_lines(path, [*claude(), nested(depth), nested(reading.TRANSCRIPT_DEPTH)]), skipped
+        write_lines(path, [*claude(), nested(depth), nested(files.TRANSCRIPT_DEPTH)]), skipped
     )
 
-    assert skipped == {reading.TOO_DEEP: 1}
+    assert skipped == {files.TOO_DEEP: 1}
 
 
 def test_a_long_line_is_refused_and_counted(path, monkeypatch):
-    monkeypatch.setattr(reading, "TRANSCRIPT_LINE_CHARS", 5000)
+    monkeypatch.setattr(files, "TRANSCRIPT_LINE_CHARS", 5000)
     skipped = Counter()
 
     transcript = read_file(ClaudeLog().turn("x" * 50_000).turn("short").write(path), skipped)
 
-    assert (said(transcript), skipped) == (["short"], {reading.TOO_LONG: 1})
+    assert (said(transcript), skipped) == (["short"], {files.TOO_LONG: 1})
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from typing import Any
 from compaction.context.messages import INJECTED, Message, Role, ToolCall
 from compaction.context.text import shorten
 from compaction.formats.records import Json
-from explorer.explorations.sources.fields import as_text, content_text, mappings, string
-from explorer.explorations.transcript import Entry, EntryKind, Transcript
+from explorer.transcripts.base.fields import as_text, content_text, mappings, string
+from explorer.transcripts.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
 _ORIGINS: dict[EntryKind, str] = {"compaction": "source-session", "injected": INJECTED}

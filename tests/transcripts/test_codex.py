@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from explorer.explorations.beats import context_at
-from explorer.explorations.sources import read_file
+from explorer.transcripts.beats import context_at
+from explorer.transcripts.registry import read_file
 from tests.support.transcripts import SESSION, CodexLog, said, write_database, write_lines
 
 

@@ -7,11 +7,11 @@ from compaction.context.messages import Message
 from compaction.formats.records import Json
 from compaction.result import RECORD_KINDS
 from explorer.common.data_folder import data_dir
-from explorer.explorations.sources.builder import Builder, Draft
-from explorer.explorations.sources.fields import content_text, mapping, mappings, moment, string
-from explorer.explorations.sources.reading import MISSHAPEN, Reading, first_record
-from explorer.explorations.sources.source import Sample, Source, folder_from
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.builder import Builder, Draft
+from explorer.transcripts.base.fields import content_text, mapping, mappings, moment, string
+from explorer.transcripts.base.files import MISSHAPEN, Reading, first_record
+from explorer.transcripts.base.source import Sample, Source, folder_from
+from explorer.transcripts.transcript import Transcript
 
 LIVE_SEGMENT = "transcript.jsonl"
 NAME = "umwelten"

@@ -8,8 +8,8 @@ import pytest
 
 from explorer.explorations.lookup import resolve
 from explorer.explorations.models import SourceSession
-from explorer.explorations.sources import SOURCES
 from explorer.explorations.sync import sync
+from explorer.transcripts.registry import SOURCES
 from tests.support.transcripts import insert_rows, write_database, write_lines
 
 pytestmark = pytest.mark.django_db

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.explorations.sources.builder import Builder
-from explorer.explorations.sources.fields import (
+from explorer.transcripts.base.builder import Builder
+from explorer.transcripts.base.fields import (
     as_text,
     content_text,
     dig,
@@ -16,9 +16,9 @@ from explorer.explorations.sources.fields import (
     string,
     total,
 )
-from explorer.explorations.sources.reading import Reading, first_record, open_text
-from explorer.explorations.sources.source import Sample, Source, files_under, folder_from
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.files import Reading, first_record, open_text
+from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.transcript import Transcript
 
 NAME = "gemini"
 

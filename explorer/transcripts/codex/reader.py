@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.explorations.sources.builder import Builder, Draft
-from explorer.explorations.sources.fields import (
+from explorer.transcripts.base.builder import Builder, Draft
+from explorer.transcripts.base.fields import (
     as_text,
     content_text,
     count,
@@ -16,14 +16,14 @@ from explorer.explorations.sources.fields import (
     moment,
     string,
 )
-from explorer.explorations.sources.reading import (
+from explorer.transcripts.base.files import (
     MISSHAPEN,
     Reading,
     TranscriptError,
     open_database,
 )
-from explorer.explorations.sources.source import Sample, Source, files_under, folder_from
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.transcript import Transcript
 
 NAME = "codex"
 

@@ -10,7 +10,7 @@ from compaction.context.sizes import estimate_message
 from compaction.context.text import shorten
 from compaction.context.validity import repair
 from compaction.formats.records import Json, known
-from explorer.explorations.transcript import Entry
+from explorer.transcripts.transcript import Entry
 
 _EXCERPT_CHARS = 1000
 

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from explorer.explorations.sources import cursor_agent, cursor_database
-from explorer.explorations.sources.fields import dig
-from explorer.explorations.sources.reading import Reading, is_database, write_ahead_log
-from explorer.explorations.sources.source import Sample, Source, files_under, folder_from
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.fields import dig
+from explorer.transcripts.base.files import Reading, is_database, write_ahead_log
+from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.cursor import agent, database
+from explorer.transcripts.transcript import Transcript
 
 
 def _user_folder() -> Path:
@@ -24,14 +24,14 @@ def _user_folder() -> Path:
 
 def _find() -> Iterator[Path]:
     user = _user_folder()
-    yield user / "globalStorage" / cursor_database.FILE_NAME
-    yield from user.glob(f"workspaceStorage/*/{cursor_database.FILE_NAME}")
+    yield user / "globalStorage" / database.FILE_NAME
+    yield from user.glob(f"workspaceStorage/*/{database.FILE_NAME}")
     for folder in Path.home().glob(".cursor/projects/*/agent-transcripts"):
         yield from files_under(folder, ".jsonl", ".txt")
 
 
 def _read(reading: Reading) -> Iterator[Transcript]:
-    read = cursor_database.read if is_database(reading.path) else cursor_agent.read
+    read = database.read if is_database(reading.path) else agent.read
     return read(reading)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from explorer.common.limits import TRANSCRIPT_LINE_CHARS
-from explorer.explorations.sources.builder import Builder
-from explorer.explorations.sources.fields import content_text, dig
-from explorer.explorations.sources.reading import Reading, open_text
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.builder import Builder
+from explorer.transcripts.base.fields import content_text, dig
+from explorer.transcripts.base.files import Reading, open_text
+from explorer.transcripts.transcript import Transcript
 
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*", re.MULTILINE)
 

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.explorations.sources.builder import Builder, Draft
-from explorer.explorations.sources.fields import content_text, mapping, moment, string, total
-from explorer.explorations.sources.reading import MISSHAPEN, Reading, first_record
-from explorer.explorations.sources.source import Sample, Source, files_under, folder_from
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.builder import Builder, Draft
+from explorer.transcripts.base.fields import content_text, mapping, moment, string, total
+from explorer.transcripts.base.files import MISSHAPEN, Reading, first_record
+from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.transcript import Transcript
 
 NAME = "claude-code"
 

@@ -1,8 +1,8 @@
 import pytest
 
 from compaction import Sizer
-from explorer.explorations.beats import context_at, find_beats
-from explorer.explorations.sources import read_file
+from explorer.transcripts.beats import context_at, find_beats
+from explorer.transcripts.registry import read_file
 from tests.support.transcripts import ClaudeLog, tool_use
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from compaction import ToolCall, assistant, system, tool_result, user
 from compaction.formats.records import to_json
-from explorer.explorations.beats import context_at
-from explorer.explorations.sources import SOURCES, read_file
+from explorer.transcripts.beats import context_at
+from explorer.transcripts.registry import SOURCES, read_file
 from tests.support.transcripts import gemini_message, pi_message, said, write_lines
 
 PI_HEADER = {"type": "session", "version": 3, "id": "s", "cwd": "/Users/me/app"}

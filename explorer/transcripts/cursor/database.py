@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from compaction.formats.records import Json
-from explorer.explorations.sources.builder import Builder
-from explorer.explorations.sources.fields import (
+from explorer.transcripts.base.builder import Builder
+from explorer.transcripts.base.fields import (
     as_text,
     dig,
     mapping,
@@ -18,14 +18,14 @@ from explorer.explorations.sources.fields import (
     string,
     total,
 )
-from explorer.explorations.sources.reading import (
+from explorer.transcripts.base.files import (
     Reading,
     TranscriptError,
     first_record,
     open_database,
     table_names,
 )
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.transcript import Transcript
 
 FILE_NAME = "state.vscdb"
 

@@ -1,31 +1,24 @@
-"""Readers for the transcripts of coding tools: one module a tool. None of them needs Django."""
+"""Every known tool by name, and which of them wrote a given file."""
 
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from explorer.explorations.sources import (
-    claude_code,
-    codex,
-    cursor,
-    gemini,
-    message_list,
-    opencode,
-    pi,
-    umwelten,
-)
-from explorer.explorations.sources.reading import (
+from explorer.transcripts import gemini, message_list, opencode, umwelten
+from explorer.transcripts.base.files import (
     Reading,
     TranscriptError,
     is_database,
     open_database,
     table_names,
 )
-from explorer.explorations.sources.source import Sample, Source, files_under
-from explorer.explorations.transcript import Transcript
-
-__all__ = ["SOURCES", "Source", "TranscriptError", "describe_skipped", "read_file"]
+from explorer.transcripts.base.source import Sample, Source, files_under
+from explorer.transcripts.claude_code import reader as claude_code
+from explorer.transcripts.codex import reader as codex
+from explorer.transcripts.cursor import reader as cursor
+from explorer.transcripts.pi import reader as pi
+from explorer.transcripts.transcript import Transcript
 
 SOURCES: dict[str, Source] = {
     source.name: source

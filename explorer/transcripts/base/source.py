@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.explorations.sources.reading import Reading
-from explorer.explorations.transcript import Transcript
+from explorer.transcripts.base.files import Reading
+from explorer.transcripts.transcript import Transcript
 
 
 @dataclass(frozen=True, slots=True)

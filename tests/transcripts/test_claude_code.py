@@ -3,8 +3,8 @@ import json
 import pytest
 
 from compaction import problems
-from explorer.explorations.beats import context_at
-from explorer.explorations.sources import read_file
+from explorer.transcripts.beats import context_at
+from explorer.transcripts.registry import read_file
 from tests.support.transcripts import SESSION, ClaudeLog, said, tool_use
 
 
