@@ -4,13 +4,13 @@ import asyncio
 
 from compaction.context.model import Model, ModelError, ModelRef
 from explorer.providers.catalog import NO_THINKING, find_provider
+from explorer.providers.client.endpoint import Endpoint, find_endpoint
+from explorer.providers.client.transport import close_connections
 from explorer.providers.discovery import STARTER, default_model, forget_statuses, list_models
-from explorer.providers.endpoint import Endpoint, find_endpoint
 from explorer.providers.facts import forget_facts
 from explorer.providers.local.engine import stop_engines
 from explorer.providers.local.model import LocalModel
 from explorer.providers.model import HttpModel
-from explorer.providers.transport import close_connections
 
 __all__ = ["STARTER", "default_model", "list_models", "open_model", "shutdown"]
 

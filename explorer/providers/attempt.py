@@ -8,11 +8,11 @@ from typing import Any
 import httpx
 
 from compaction.context.model import ReasoningDelta, TextDelta
-from explorer.providers import failures
 from explorer.providers.catalog import number_setting
-from explorer.providers.endpoint import Endpoint
-from explorer.providers.framing import DONE, Decoder
-from explorer.providers.transport import send
+from explorer.providers.client import failures
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.frames import DONE, Decoder
+from explorer.providers.client.transport import send
 from explorer.providers.wire.base import MISSHAPEN, Reader, StreamError, Wire
 
 _DRAIN_SECONDS = 0.2

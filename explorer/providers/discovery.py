@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from compaction.context.model import ModelError, ModelRef
-from explorer.providers import failures
 from explorer.providers.catalog import PROVIDERS, find_provider, provider_ids, setting
-from explorer.providers.endpoint import Endpoint, find_endpoint
+from explorer.providers.client import failures
+from explorer.providers.client.endpoint import Endpoint, find_endpoint
 from explorer.providers.local.engine import NOT_INSTALLED, is_installed
 from explorer.providers.wire import WIRES
 from explorer.providers.wire.base import MISSHAPEN

@@ -26,12 +26,12 @@ from compaction.formats.records import Json
 from explorer.providers import prices
 from explorer.providers.attempt import attempt
 from explorer.providers.catalog import number_setting
-from explorer.providers.endpoint import Endpoint
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.failures import Failure
 from explorer.providers.facts import COMPLAINTS, REFUSED_AS_FAULTS, Feature, facts_for
-from explorer.providers.failures import Failure
-from explorer.providers.history import tidy
 from explorer.providers.wire import WIRES
 from explorer.providers.wire.base import MISSHAPEN, Call, Reader
+from explorer.providers.wire.history import tidy
 from explorer.providers.wire.openai import cache_marker
 
 THINKING_ROOM = 8192

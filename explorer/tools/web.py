@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from explorer.tools.reading import decode, extract, is_html
+from explorer.tools.page_text import decode, extract, is_html
 from explorer.tools.tool import Arguments, Tool, ToolError, count, spec
 
 PART_CHARACTERS = 8000
@@ -31,17 +31,17 @@ async def _read_feed(arguments: Arguments) -> str:
 
 async def _download(arguments: Arguments) -> tuple[str, str, str, str]:
     """The final URL, the content type, the text, and a note if the download was cut short."""
-    from explorer.tools import fetching  # Late: importing the tools must stay cheap.
+    from explorer.tools import downloads
 
     url, method, headers = _url(arguments), _method(arguments), _headers(arguments)
-    got = await fetching.fetch(url, method, headers)
+    got = await downloads.fetch(url, method, headers)
     if got.status >= 300:
         is_markup = "html" in got.content_type
         detail = "" if is_markup else got.body[:_ERROR_CHARACTERS].decode(errors="replace")
         raise ToolError(f"{got.url} answered HTTP {got.status}. {detail}".strip())
     if method == "HEAD":
         return got.url, "text/plain", f"HTTP {got.status}, {got.content_type or 'no type'}", ""
-    note = f"\n[Only the first {fetching.MAX_BYTES:,} bytes were downloaded.]"
+    note = f"\n[Only the first {downloads.MAX_BYTES:,} bytes were downloaded.]"
     return got.url, got.content_type, decode(got.body, got.content_type), note * got.cut_short
 
 

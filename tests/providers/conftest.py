@@ -2,7 +2,7 @@ import pytest
 
 from explorer import providers
 from explorer.providers import model
-from explorer.providers.transport import close_connections
+from explorer.providers.client.transport import close_connections
 from tests.support.asking import KEY
 
 

@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from compaction.context.model import ModelError, ModelRef
 from explorer.providers import STARTER, default_model, list_models, open_model
 from explorer.providers.catalog import PROVIDERS
-from explorer.providers.endpoint import find_endpoint
+from explorer.providers.client.endpoint import find_endpoint
 from tests.support.asking import KEY, ask
 from tests.support.fake_provider import Answer
 from tests.support.isolation import CLOSED_URL

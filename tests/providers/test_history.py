@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from compaction.context.messages import Message, ToolCall, assistant, user
 from compaction.context.model import Request
 from explorer.providers import open_model
-from explorer.providers.history import tidy
+from explorer.providers.wire.history import tidy
 from tests.support.asking import TOOLS
 
 ids = st.sampled_from(["a", "b", "", "call|odd id", "x" * 90])

@@ -8,8 +8,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from compaction.context.model import Request
-from explorer.providers import framing, open_model
-from explorer.providers.framing import Decoder
+from explorer.providers import open_model
+from explorer.providers.client import frames
+from explorer.providers.client.frames import Decoder
 from explorer.providers.wire import WIRES
 from tests.support import fake_protocols
 from tests.support.asking import QUESTION, ask, delta, failure_of, sse
@@ -49,7 +50,7 @@ def test_a_reply_survives_any_chunk_boundaries(protocol, thoughts, said, argumen
     stream += server.end(counts, Answer())
     reader = new_reader(protocol)
     for value in decoded(pieces(stream, fractions)):
-        if value is not framing.DONE:
+        if value is not frames.DONE:
             reader.read(value)
     message = reader.message()
     assert (message.reasoning, message.text) == ("".join(thoughts), "".join(said))
@@ -77,7 +78,7 @@ def test_think_tags_are_found_wherever_they_are_split(thought, answer, fractions
 
 
 def test_an_endless_line_is_refused(monkeypatch):
-    monkeypatch.setattr(framing, "MAX_EVENT_BYTES", 100)
+    monkeypatch.setattr(frames, "MAX_EVENT_BYTES", 100)
     with pytest.raises(ValueError, match="one event is over"):
         decoded([b"data: " + b"x" * 60] * 2)
 

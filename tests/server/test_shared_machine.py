@@ -38,7 +38,7 @@ def test_any_address_but_loopback_forces_the_login(settings, monkeypatch):
     seen = []
     # No port is opened: a test must not put a server on the network.
     monkeypatch.setattr(
-        "explorer.server.serving._listen", lambda *_: seen.append(live_settings.LOGIN_REQUIRED)
+        "explorer.server.lifetime._listen", lambda *_: seen.append(live_settings.LOGIN_REQUIRED)
     )
     for host in ("127.0.0.1", "::1", "0.0.0.0"):
         serve(host=host, port=0)

@@ -8,7 +8,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from explorer.tools import addresses, fetching
+from explorer.tools import addresses, downloads
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def tls(tmp_path, monkeypatch):
         certificate.public_bytes(pem)
         + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     )
-    monkeypatch.setattr(fetching, "_trust", lambda: ssl.create_default_context(cafile=path))
+    monkeypatch.setattr(downloads, "_trust", lambda: ssl.create_default_context(cafile=path))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(path)
     return context

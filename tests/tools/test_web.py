@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.tools import fetching, reading
+from explorer.tools import downloads, page_text
 from explorer.tools.tool import ToolError
 from explorer.tools.web import PART_CHARACTERS
 
@@ -56,7 +56,7 @@ async def test_a_body_that_names_a_file_is_not_opened_as_a_feed(call, site, tmp_
 
 @pytest.mark.slow
 async def test_parsing_has_a_time_cap(call, site, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_SECONDS", 0.01)
+    monkeypatch.setattr(page_text, "MAX_SECONDS", 0.01)
     assert "seconds to parse" in (await call("wget", url=site.add("/", ARTICLE, "text/html"))).text
 
 
@@ -93,7 +93,7 @@ async def test_headers_are_sent_except_those_that_change_the_request(call, site)
 
 
 async def test_a_decompression_bomb_is_cut_at_the_cap(call, site, monkeypatch):
-    monkeypatch.setattr(fetching, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(downloads, "MAX_BYTES", 100_000)
     url = site.add("/bomb", zlib.compress(b"a" * 30_000_000), content_encoding="deflate")
     await call("wget", url=site.add("/warm", "imports are done"))
     tracemalloc.start()
@@ -112,7 +112,7 @@ async def test_an_endless_body_is_cut_at_the_cap(call, site):
 
 
 async def test_a_dripping_body_is_cut_at_the_time_cap(call, site, monkeypatch):
-    monkeypatch.setattr(fetching, "MAX_SECONDS", 0.2)
+    monkeypatch.setattr(downloads, "MAX_SECONDS", 0.2)
 
     def drips():
         while True:
@@ -149,12 +149,12 @@ async def test_failures_name_their_cause(call, site, page, reason):
     ],
 )
 def test_decoding(body, content_type, text):
-    assert reading.decode(body, content_type) == text
+    assert page_text.decode(body, content_type) == text
 
 
 @given(st.binary(), st.sampled_from(["", "text/html", "text/plain; charset=idna"]))
 def test_any_bytes_decode_or_are_called_binary(body, content_type):
     try:
-        assert isinstance(reading.decode(body, content_type), str)
+        assert isinstance(page_text.decode(body, content_type), str)
     except ToolError:
         assert b"\0" in body

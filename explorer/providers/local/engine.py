@@ -14,7 +14,7 @@ from typing import Any
 
 from compaction.context.model import ModelError, Waiting
 from explorer.providers.catalog import PROVIDERS, number_setting
-from explorer.providers.endpoint import Endpoint
+from explorer.providers.client.endpoint import Endpoint
 
 DEFAULT_WINDOW = 16384
 _KEPT_ENGINES = 2

@@ -7,9 +7,9 @@ from urllib.parse import quote
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
 from compaction.formats.records import Json, known
-from explorer.providers.endpoint import Endpoint
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
-from explorer.providers.transport import fetch
 from explorer.providers.wire.base import (
     Call,
     PartialCall,

@@ -11,10 +11,10 @@ from compaction.context.model import ReasoningDelta, TextDelta, ToolSpec
 from compaction.context.usage import Usage
 from compaction.formats.records import Json
 from explorer.providers.catalog import Provider
-from explorer.providers.endpoint import Endpoint
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.frames import decode, encode
 from explorer.providers.facts import Description, Feature
-from explorer.providers.framing import decode, encode
-from explorer.providers.history import History
+from explorer.providers.wire.history import History
 
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 """What reading a server's JSON raises when it has not the documented shape."""

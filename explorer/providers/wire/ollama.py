@@ -3,10 +3,10 @@
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
 from compaction.formats.records import Json, known
-from explorer.providers.endpoint import Endpoint
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.frames import encode
+from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
-from explorer.providers.framing import encode
-from explorer.providers.transport import fetch
 from explorer.providers.wire.base import (
     Call,
     PartialCall,

@@ -14,8 +14,8 @@ from compaction.context.model import ModelError, ModelRef
 from compaction.formats.records import Json, known
 from explorer.providers import default_model, open_model
 from explorer.providers.catalog import provider_ids
+from explorer.providers.client.transport import close_connections
 from explorer.providers.discovery import Status, check_provider
-from explorer.providers.transport import close_connections
 
 _COLOURS = {"ready": "green", "no-models": "yellow", "failing": "red"}
 

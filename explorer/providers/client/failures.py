@@ -8,8 +8,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from compaction.context.model import ErrorKind, ModelError
-from explorer.providers.endpoint import Endpoint
-from explorer.providers.framing import decode
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.frames import decode
 
 _LONGEST_QUOTE = 400
 _OVERFLOW = re.compile(

@@ -10,9 +10,9 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-from explorer.providers import failures
-from explorer.providers.endpoint import Endpoint
-from explorer.providers.framing import decode, encode
+from explorer.providers.client import failures
+from explorer.providers.client.endpoint import Endpoint
+from explorer.providers.client.frames import decode, encode
 
 CONNECT_SECONDS = 10
 _IDLE_CONNECTIONS = 64
