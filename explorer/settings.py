@@ -21,7 +21,6 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 INSTALLED_APPS = [
     "explorer",
     "explorer.web",
-    "explorer.providers",
     "explorer.runs",
     "explorer.explorations",
     "explorer.explorations.digests",

@@ -4,8 +4,8 @@ from rich.table import Column
 from rich.text import Text
 
 from explorer.console.output import figures, number, one_line, plain
-from explorer.explorations.terminal.opening import add_session_argument, open_session
-from explorer.explorations.terminal.subcommand import Invocation, Subcommand
+from explorer.management.sessions.argument import add_session_argument, open_session
+from explorer.management.sessions.subcommand import Invocation, Subcommand
 from explorer.transcripts.beats import Beat
 
 

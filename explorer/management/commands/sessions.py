@@ -4,13 +4,13 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from explorer.console.output import Output
-from explorer.explorations.digests.terminal.commands import ANALYZE, DIGEST, INDEX, SEARCH
-from explorer.explorations.terminal.beats import BEATS
-from explorer.explorations.terminal.grep import GREP
-from explorer.explorations.terminal.listing import LIST
-from explorer.explorations.terminal.show import SHOW
-from explorer.explorations.terminal.subcommand import Invocation
-from explorer.explorations.terminal.sync import SYNC, add_sessions_dir, mention_skipped, sync_first
+from explorer.management.digests.commands import ANALYZE, DIGEST, INDEX, SEARCH
+from explorer.management.sessions.beats import BEATS
+from explorer.management.sessions.grep import GREP
+from explorer.management.sessions.list import LIST
+from explorer.management.sessions.show import SHOW
+from explorer.management.sessions.subcommand import Invocation
+from explorer.management.sessions.sync import SYNC, add_sessions_dir, mention_skipped, sync_first
 
 SUBCOMMANDS = (
     SYNC,

@@ -13,9 +13,9 @@ from explorer import providers
 from explorer.common.redaction import mask_message
 from explorer.console.output import Output, inert
 from explorer.explorations.digests.readers import privacy_notice
-from explorer.explorations.terminal.opening import is_file, open_session
-from explorer.explorations.terminal.subcommand import positive
-from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
+from explorer.management.sessions.argument import is_file, open_session
+from explorer.management.sessions.subcommand import positive
+from explorer.management.sessions.sync import add_sessions_dir, sync_first
 from explorer.runs.contexts import live_context
 from explorer.runs.models import Run
 from explorer.runs.setups import default_setup

@@ -23,7 +23,7 @@ from explorer.explorations.membership import all_saved, members_of, save_in
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.projection import sessions_in
 from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
-from explorer.explorations.terminal.sync import add_sessions_dir, sync_first
+from explorer.management.sessions.sync import add_sessions_dir, sync_first
 
 
 class Command(BaseCommand):

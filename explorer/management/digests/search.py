@@ -9,7 +9,7 @@ from explorer.console.output import Output, local_time, one_line, plain
 from explorer.explorations.digests.models import SOLUTION_TYPES, Digest
 from explorer.explorations.digests.ranking import rank
 from explorer.explorations.lookup import short_id
-from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered, positive
+from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
 
 NO_DIGESTS = "No session has a digest yet. `context-explorer sessions digest build` writes them."
 

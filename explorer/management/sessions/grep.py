@@ -8,7 +8,7 @@ from rich.text import Text
 
 from explorer.console.output import plain
 from explorer.explorations.search import search
-from explorer.explorations.terminal.subcommand import (
+from explorer.management.sessions.subcommand import (
     Invocation,
     Subcommand,
     add_filters,

@@ -12,10 +12,10 @@ from compaction import Usage, strategies
 from compaction.context.text import count
 from explorer.console.output import inert, one_line
 from explorer.explorations.digests.readers import open_reader, privacy_notice
-from explorer.explorations.digests.terminal.running import add_model, model_loop
 from explorer.explorations.lookup import UnknownSession, resolve, short_id
 from explorer.explorations.models import SessionQuerySet, SourceSession
-from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered, positive
+from explorer.management.digests.model_loop import add_model, model_loop
+from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
 from explorer.web.templatetags.figures import dollars, number
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from django.core.management import BaseCommand, CommandError
 
 from explorer.common.database import migrate_if_needed
 from explorer.explorations.sync import add_folder
-from explorer.explorations.terminal.sync import add_sessions_dir
 from explorer.management.commands.serve import add_serve_arguments
+from explorer.management.sessions.sync import add_sessions_dir
 from explorer.server import serve
 
 

@@ -5,10 +5,10 @@ from argparse import ArgumentParser
 from compaction.formats.records import Json, known, to_json
 from explorer.console.output import Output, local_time, number, one_line
 from explorer.explorations.digests.models import digest_of
-from explorer.explorations.digests.terminal.searching import print_digest
 from explorer.explorations.models import SourceSession
-from explorer.explorations.terminal.opening import Opened, add_session_argument, open_session
-from explorer.explorations.terminal.subcommand import Invocation, Subcommand
+from explorer.management.digests.search import print_digest
+from explorer.management.sessions.argument import Opened, add_session_argument, open_session
+from explorer.management.sessions.subcommand import Invocation, Subcommand
 from explorer.transcripts.transcript import Entry
 
 _SHOWN = 8

@@ -16,8 +16,8 @@ from explorer.console.output import one_line, plain
 from explorer.explorations.digests.asking import Answer, ask
 from explorer.explorations.digests.readers import open_reader, privacy_notice
 from explorer.explorations.digests.scopes import find_scope
-from explorer.explorations.digests.terminal.running import add_model, model_loop
-from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered
+from explorer.management.digests.model_loop import add_model, model_loop
+from explorer.management.sessions.subcommand import Invocation, add_filters, filtered
 from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT
 from explorer.web.templatetags.figures import dollars, number
 

@@ -3,17 +3,17 @@
 from argparse import SUPPRESS, ArgumentParser
 from functools import partial
 
-from explorer.explorations.digests.terminal import asking, building, reports, searching
-from explorer.explorations.terminal.subcommand import Invocation, Subcommand, add_filters
-from explorer.explorations.terminal.sync import add_sessions_dir
+from explorer.management.digests import ask, build, reports, search
+from explorer.management.sessions.subcommand import Invocation, Subcommand, add_filters
+from explorer.management.sessions.sync import add_sessions_dir
 
 INDEX = Subcommand(
     "index",
     "write each new or changed session's topics, tags and summary, in one model call",
-    partial(building.run, complete=False),
-    building.add_arguments,
+    partial(build.run, complete=False),
+    build.add_arguments,
 )
-SEARCH = Subcommand("search", "rank the digests by a query", searching.run, searching.add_arguments)
+SEARCH = Subcommand("search", "rank the digests by a query", search.run, search.add_arguments)
 ANALYZE = Subcommand(
     "analyze", "count topics, tools or patterns", reports.analyze, reports.add_analyze_arguments
 )
@@ -22,8 +22,8 @@ _ACTIONS = (
     Subcommand(
         "build",
         "digest new and changed sessions, the newest first",
-        partial(building.run, complete=True),
-        building.add_build_arguments,
+        partial(build.run, complete=True),
+        build.add_build_arguments,
     ),
     Subcommand("overview", "everything at a glance", reports.overview, reports.add_arguments),
     Subcommand("stats", "what is digested, and its cost", reports.stats, add_filters),
@@ -35,7 +35,7 @@ _ACTIONS = (
     Subcommand(
         "knowledge", "facts and learnings by project", reports.knowledge, reports.add_arguments
     ),
-    Subcommand("ask", "answer a question from your sessions", asking.run, asking.add_arguments),
+    Subcommand("ask", "answer a question from your sessions", ask.run, ask.add_arguments),
 )
 
 

@@ -10,7 +10,7 @@ from compaction.formats.records import Json
 from explorer.console.output import local_time, number, one_line
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import RECENT_DAYS, SourceSession
-from explorer.explorations.terminal.subcommand import (
+from explorer.management.sessions.subcommand import (
     Invocation,
     Subcommand,
     add_filters,

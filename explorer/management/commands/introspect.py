@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 
-from explorer.explorations.management.commands import browse
+from explorer.management.commands import browse
 
 
 class Command(browse.Command):

@@ -10,8 +10,8 @@ from compaction.formats.records import Json
 from explorer.console.output import Output, figures, number, one_line, plain
 from explorer.explorations.digests import insights
 from explorer.explorations.digests.models import OUTCOMES
-from explorer.explorations.digests.terminal.searching import NO_DIGESTS
-from explorer.explorations.terminal.subcommand import Invocation, add_filters, filtered, positive
+from explorer.management.digests.search import NO_DIGESTS
+from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
 from explorer.web.templatetags.figures import dollars
 
 _BAR_WIDTH = 24
