@@ -23,7 +23,7 @@ INSTALLED_APPS = [
     "explorer.web",
     "explorer.runs",
     "explorer.explorations",
-    "explorer.explorations.digests",
+    "explorer.digests",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -23,7 +23,7 @@ pages: list[URLPattern | URLResolver] = [
     path(f"{SESSION}/compactions", session.compactions, name="compactions"),
     path(f"{SESSION}/messages/<int:position>", session.entry, name="entry"),
     path(f"{SESSION}/transcript", session.transcript, name="transcript"),
-    path("", include("explorer.explorations.digests.pages.urls")),
+    path("", include("explorer.digests.pages.urls")),
 ]
 
 app_name = "explorations"

@@ -55,7 +55,7 @@ def fill(count):
 
 
 def time_search(count):
-    from explorer.explorations.digests.ranking import rank
+    from explorer.digests.ranked_search import rank
 
     words = fill(count)
     searches = {

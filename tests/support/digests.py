@@ -59,7 +59,7 @@ def cart_log(session="cart", cwd="/home/ada/shop", **options):
 
 def make_digest(name, *, days=60, now=None, project="", **fields):
     # Not at the top: scripts use this module without setting Django up.
-    from explorer.explorations.digests.models import Digest
+    from explorer.digests.models import Digest
     from explorer.explorations.models import SourceSession
 
     moment = (now or timezone.now()) - timedelta(days=days)

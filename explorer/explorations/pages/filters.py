@@ -6,7 +6,7 @@ from typing import Any, Self
 from django.db.models import Max
 from django.http import QueryDict
 
-from explorer.explorations.digests.models import STATES
+from explorer.digests.models import STATES
 from explorer.explorations.models import RECENT_DAYS, SessionQuerySet, SourceSession
 from explorer.web.http import whole_number
 

@@ -12,7 +12,7 @@ from compaction.formats.records import Json, known, to_json
 from explorer import providers
 from explorer.common.redaction import mask_message
 from explorer.console.output import Output, inert
-from explorer.explorations.digests.readers import privacy_notice
+from explorer.digests.readers import privacy_notice
 from explorer.management.sessions.argument import is_file, open_session
 from explorer.management.sessions.subcommand import positive
 from explorer.management.sessions.sync import add_sessions_dir, sync_first

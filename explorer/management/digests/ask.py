@@ -13,9 +13,9 @@ from compaction import ModelError
 from explorer.common.claim import running_url
 from explorer.common.errors import Refusal
 from explorer.console.output import one_line, plain
-from explorer.explorations.digests.asking import Answer, ask
-from explorer.explorations.digests.readers import open_reader, privacy_notice
-from explorer.explorations.digests.scopes import find_scope
+from explorer.digests.answers import Answer, ask
+from explorer.digests.readers import open_reader, privacy_notice
+from explorer.digests.scopes import find_scope
 from explorer.management.digests.model_loop import add_model, model_loop
 from explorer.management.sessions.subcommand import Invocation, add_filters, filtered
 from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT

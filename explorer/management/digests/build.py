@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from compaction import Usage, strategies
 from compaction.context.text import count
 from explorer.console.output import inert, one_line
-from explorer.explorations.digests.readers import open_reader, privacy_notice
+from explorer.digests.readers import open_reader, privacy_notice
 from explorer.explorations.lookup import UnknownSession, resolve, short_id
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.management.digests.model_loop import add_model, model_loop
@@ -19,7 +19,7 @@ from explorer.management.sessions.subcommand import Invocation, add_filters, fil
 from explorer.web.templatetags.figures import dollars, number
 
 if TYPE_CHECKING:
-    from explorer.explorations.digests.building import Build, Item
+    from explorer.digests.builds import Build, Item
 
 _INTERRUPTED = "Interrupted. Run it again to carry on."
 
@@ -46,8 +46,8 @@ def add_build_arguments(parser: ArgumentParser) -> None:
 
 def run(call: Invocation, *, complete: bool) -> None:
     # These bring in pydantic, which the other subcommands start faster without.
-    from explorer.explorations.digests.building import Build
-    from explorer.explorations.digests.pipeline import Recipe
+    from explorer.digests.builds import Build
+    from explorer.digests.pipeline import Recipe
 
     options, sessions = call.options, _chosen(call)
     with model_loop() as loop:

@@ -8,8 +8,8 @@ from rich.text import Text
 from compaction import Usage
 from compaction.formats.records import Json
 from explorer.console.output import Output, figures, number, one_line, plain
-from explorer.explorations.digests import insights
-from explorer.explorations.digests.models import OUTCOMES
+from explorer.digests import insights
+from explorer.digests.models import OUTCOMES
 from explorer.management.digests.search import NO_DIGESTS
 from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
 from explorer.web.templatetags.figures import dollars

@@ -6,8 +6,8 @@ from django.core.management import CommandError
 from rich.text import Text
 
 from explorer.console.output import Output, local_time, one_line, plain
-from explorer.explorations.digests.models import SOLUTION_TYPES, Digest
-from explorer.explorations.digests.ranking import rank
+from explorer.digests.models import SOLUTION_TYPES, Digest
+from explorer.digests.ranked_search import rank
 from explorer.explorations.lookup import short_id
 from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from compaction.formats.records import Json, known, to_json
 from explorer.console.output import Output, local_time, number, one_line
-from explorer.explorations.digests.models import digest_of
+from explorer.digests.models import digest_of
 from explorer.explorations.models import SourceSession
 from explorer.management.digests.search import print_digest
 from explorer.management.sessions.argument import Opened, add_session_argument, open_session

@@ -7,9 +7,9 @@ import pytest
 from django.core.management import CommandError
 
 from compaction.context.model import Traits
-from explorer.explorations.digests.building import Build
-from explorer.explorations.digests.models import Digest
-from explorer.explorations.digests.pipeline import Recipe
+from explorer.digests.builds import Build
+from explorer.digests.models import Digest
+from explorer.digests.pipeline import Recipe
 from explorer.explorations.models import SourceSession
 from fanout.admission import answering
 from tests.support.digests import ANALYSIS, cart_log, script, sessions, stage_of

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from compaction.formats.records import Json, known
-from explorer.explorations.digests.models import Digest, searchable
-from explorer.explorations.digests.words import COMMON, words
+from explorer.digests.models import Digest, searchable
+from explorer.digests.words import COMMON, words
 from explorer.explorations.models import SourceSession
 from explorer.explorations.query import Query
 

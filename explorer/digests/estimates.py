@@ -8,9 +8,9 @@ from django.db.models.functions import Least, Length
 
 from compaction import Rates, get_strategy
 from compaction.formats.records import Json, known
-from explorer.explorations.digests.pipeline import Recipe
-from explorer.explorations.digests.readers import price
-from explorer.explorations.digests.story import TOOL_TOKENS
+from explorer.digests.pipeline import Recipe
+from explorer.digests.readers import price
+from explorer.digests.story import TOOL_TOKENS
 from explorer.explorations.models import SourceSession
 from explorer.web.templatetags.figures import dollars
 

@@ -4,8 +4,8 @@ import asyncio
 import contextvars
 from dataclasses import dataclass
 
-from explorer.explorations.digests.building import Build, Item
-from explorer.explorations.digests.pipeline import STAGES
+from explorer.digests.builds import Build, Item
+from explorer.digests.pipeline import STAGES
 
 
 @dataclass(frozen=True, slots=True)

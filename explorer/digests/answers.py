@@ -10,11 +10,11 @@ from compaction.context.model import TextDelta, Waiting
 from compaction.formats.records import Json, known
 from explorer.common.errors import Refusal
 from explorer.common.redaction import mask
-from explorer.explorations.digests.evidence import Evidence, Source, gather
-from explorer.explorations.digests.readers import is_embedded, room_for
-from explorer.explorations.digests.scopes import Scope
-from explorer.explorations.digests.threads import in_thread
-from explorer.explorations.digests.words import invented, share_found, stems
+from explorer.digests.evidence import Evidence, Source, gather
+from explorer.digests.readers import is_embedded, room_for
+from explorer.digests.scopes import Scope
+from explorer.digests.threads import in_thread
+from explorer.digests.words import invented, share_found, stems
 from fanout.admission import answering
 
 NOTHING_FOUND = "Found nothing about that in these sessions, so no model was asked."

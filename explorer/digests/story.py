@@ -10,7 +10,7 @@ from compaction.context.sizes import estimate_text
 from compaction.context.text import clip
 from compaction.formats.plain_text import full_text
 from explorer.common.redaction import mask
-from explorer.explorations.digests.words import stems
+from explorer.digests.words import stems
 from explorer.transcripts.beats import Beat
 from explorer.transcripts.transcript import Entry
 

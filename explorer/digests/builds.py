@@ -12,12 +12,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from compaction import Model, ModelError, Usage
 from compaction.context.model import Event, Notice, Waiting
 from compaction.formats.records import Json, known
-from explorer.explorations.digests.estimates import Estimate, estimate
-from explorer.explorations.digests.models import STATES, Digest
-from explorer.explorations.digests.pipeline import Recipe, digest_session
-from explorer.explorations.digests.readers import BackgroundModel, OverBudget, Purse
-from explorer.explorations.digests.stages import UnusableReply
-from explorer.explorations.digests.threads import in_thread
+from explorer.digests.estimates import Estimate, estimate
+from explorer.digests.models import STATES, Digest
+from explorer.digests.pipeline import Recipe, digest_session
+from explorer.digests.readers import BackgroundModel, OverBudget, Purse
+from explorer.digests.stages import UnusableReply
+from explorer.digests.threads import in_thread
 from explorer.explorations.models import BeatRow, SourceSession
 
 logger = logging.getLogger(__name__)

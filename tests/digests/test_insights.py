@@ -1,6 +1,6 @@
 import pytest
 
-from explorer.explorations.digests.instructions import diff
+from explorer.digests.instructions import diff
 from explorer.explorations.models import SourceSession
 from tests.support.digests import cart_log, make_digest, sessions
 

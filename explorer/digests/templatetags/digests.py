@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 from django import template
 
-from explorer.explorations.digests.links import link_to
-from explorer.explorations.digests.ranking import Ranked, rank
+from explorer.digests.links import link_to
+from explorer.digests.ranked_search import Ranked, rank
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
 
 if TYPE_CHECKING:
-    from explorer.explorations.digests.pages.jobs import Job
+    from explorer.digests.pages.jobs import Job
 
 register = template.Library()
 register.filter("beat_url", link_to)
@@ -21,7 +21,7 @@ _BEST_SHOWN = 3
 @register.filter
 def digest_job(session: SourceSession) -> "Job | None":
     # Every command loads every tag library, and most have no use for the pipeline.
-    from explorer.explorations.digests.pages.jobs import job_of
+    from explorer.digests.pages.jobs import job_of
 
     return job_of(session.pk)
 

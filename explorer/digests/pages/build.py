@@ -10,11 +10,11 @@ from django_htmx.http import HttpResponseClientRefresh, reswap, retarget, trigge
 
 from compaction import ModelError
 from explorer.common.errors import Refusal
-from explorer.explorations.digests.building import Build
-from explorer.explorations.digests.models import digest_of
-from explorer.explorations.digests.pages import jobs
-from explorer.explorations.digests.pipeline import Recipe
-from explorer.explorations.digests.readers import open_reader, privacy_notice
+from explorer.digests.builds import Build
+from explorer.digests.models import digest_of
+from explorer.digests.pages import jobs
+from explorer.digests.pipeline import Recipe
+from explorer.digests.readers import open_reader, privacy_notice
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.tabs import get_session
 from explorer.web.http import shows_refusals

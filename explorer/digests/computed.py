@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from compaction.formats.records import Json, known
-from explorer.explorations.digests.story import Scene
+from explorer.digests.story import Scene
 from explorer.explorations.models import SourceSession
 from explorer.transcripts.beats import Beat
 

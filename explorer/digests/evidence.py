@@ -14,12 +14,12 @@ from compaction.context.sizes import estimate_text
 from compaction.context.text import clip, parts
 from compaction.formats.records import Json, known
 from explorer.common.redaction import mask
-from explorer.explorations.digests.links import link_to
-from explorer.explorations.digests.models import Digest, searchable
-from explorer.explorations.digests.ranking import rank
-from explorer.explorations.digests.scopes import Scope
-from explorer.explorations.digests.story import one_line, scene_of
-from explorer.explorations.digests.words import COMMON, stem, words
+from explorer.digests.links import link_to
+from explorer.digests.models import Digest, searchable
+from explorer.digests.ranked_search import rank
+from explorer.digests.scopes import Scope
+from explorer.digests.story import one_line, scene_of
+from explorer.digests.words import COMMON, stem, words
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.query import spaced_out
 from explorer.explorations.search import search

@@ -17,9 +17,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from compaction import ModelError
 from explorer.common.errors import Refusal
-from explorer.explorations.digests.asking import CITATION, Answer, ask
-from explorer.explorations.digests.readers import open_reader, privacy_notice
-from explorer.explorations.digests.scopes import Scope
+from explorer.digests.answers import CITATION, Answer, ask
+from explorer.digests.readers import open_reader, privacy_notice
+from explorer.digests.scopes import Scope
 from explorer.explorations.membership import all_saved, sessions_of
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of

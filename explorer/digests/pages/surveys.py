@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
 from compaction.formats.records import Json
-from explorer.explorations.digests import insights
-from explorer.explorations.digests.models import OUTCOMES, SOLUTION_TYPES, Digest
-from explorer.explorations.digests.ranking import rank
+from explorer.digests import insights
+from explorer.digests.models import OUTCOMES, SOLUTION_TYPES, Digest
+from explorer.digests.ranked_search import rank
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.pages.addresses import url_of
 from explorer.explorations.pages.filters import EVERYTHING, Filters

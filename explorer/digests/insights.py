@@ -9,9 +9,9 @@ from django.db.models import Count, QuerySet, Sum
 
 from compaction import Usage
 from compaction.formats.records import Json, known
-from explorer.explorations.digests.instructions import read_instructions
-from explorer.explorations.digests.models import OUTCOMES, SOLUTION_TYPES, STATES, Digest
-from explorer.explorations.digests.words import words
+from explorer.digests.instructions import read_instructions
+from explorer.digests.models import OUTCOMES, SOLUTION_TYPES, STATES, Digest
+from explorer.digests.words import words
 from explorer.explorations.models import SourceSession
 
 Sessions = QuerySet[SourceSession]

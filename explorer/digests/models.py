@@ -7,7 +7,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from compaction.formats.records import Json, known
-from explorer.explorations.digests.words import words
+from explorer.digests.words import words
 from explorer.explorations.models import SourceSession
 
 SolutionType = Literal["bug-fix", "feature", "refactor", "exploration", "question", "other"]

@@ -10,15 +10,15 @@ from django.db import transaction
 from compaction import Message, Model, ModelError, Usage, get_strategy
 from compaction.context.text import clip
 from compaction.formats.records import Json
-from explorer.explorations.digests import computed
-from explorer.explorations.digests.checks import Checker, distinct
-from explorer.explorations.digests.models import Digest
-from explorer.explorations.digests.readers import BackgroundModel, is_embedded, room_for
-from explorer.explorations.digests.reading import FREE_STRATEGY, read
-from explorer.explorations.digests.stages import ANALYSIS, FACTS, PHASES, UnusableReply, prefix_for
-from explorer.explorations.digests.story import Scene, scene_of
-from explorer.explorations.digests.threads import in_thread
-from explorer.explorations.digests.words import words
+from explorer.digests import computed
+from explorer.digests.abridgement import FREE_STRATEGY, read
+from explorer.digests.checks import Checker, distinct
+from explorer.digests.models import Digest
+from explorer.digests.readers import BackgroundModel, is_embedded, room_for
+from explorer.digests.stages import ANALYSIS, FACTS, PHASES, UnusableReply, prefix_for
+from explorer.digests.story import Scene, scene_of
+from explorer.digests.threads import in_thread
+from explorer.digests.words import words
 from explorer.explorations.models import SourceSession
 from explorer.transcripts.beats import Beat, find_beats
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from compaction.context.text import count
 from compaction.formats.records import Json
-from explorer.explorations.digests.stages import Fact, Phase
-from explorer.explorations.digests.story import Scene
-from explorer.explorations.digests.words import invented, share_found, stems, words
+from explorer.digests.stages import Fact, Phase
+from explorer.digests.story import Scene
+from explorer.digests.words import invented, share_found, stems, words
 
 SUPPORTED = 0.6
 """The share of a fact's words that must stand in its Beat."""

@@ -3,9 +3,9 @@
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from explorer.explorations.digests import instructions
-from explorer.explorations.digests.links import link_to
-from explorer.explorations.digests.models import digest_of
+from explorer.digests import instructions
+from explorer.digests.links import link_to
+from explorer.digests.models import digest_of
 from explorer.explorations.pages.tabs import get_session, render_tab
 from explorer.web.charts import Bar, BarChart, Segment
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compaction.formats.records import Json
-from explorer.explorations.digests.words import share_found, stems, words
+from explorer.digests.words import share_found, stems, words
 from explorer.explorations.membership import on_this_machine
 from explorer.transcripts.base.files import open_text
 

@@ -16,8 +16,8 @@ from compaction import Message, Model, Request, assistant, complete, system, use
 from compaction.context.text import clip
 from compaction.questions import json_object
 from explorer.common.redaction import mask
-from explorer.explorations.digests.models import SolutionType, Success
-from explorer.explorations.digests.story import one_line
+from explorer.digests.models import SolutionType, Success
+from explorer.digests.story import one_line
 
 
 class UnusableReply(Exception):

@@ -8,7 +8,7 @@ from compaction import CompactionError, Model, Options, compact, get_strategy
 from compaction.context.sizes import estimate_text
 from compaction.context.text import clip, count
 from compaction.formats.plain_text import transcript
-from explorer.explorations.digests.story import Scene, outline
+from explorer.digests.story import Scene, outline
 
 FREE_STRATEGY = "ledger"
 _SUMMARY_SHARE, _LEDGER_SHARE = 0.4, 0.2

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 from django.core.management import CommandError
 
-from explorer.explorations.digests.models import Digest
-from explorer.explorations.digests.ranking import rank
+from explorer.digests.models import Digest
+from explorer.digests.ranked_search import rank
 from explorer.explorations.models import SourceSession
 from tests.support.digests import make_digest, sessions
 

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from compaction.context.sizes import estimate_text
 from explorer.common.redaction import MASK, mask
-from explorer.explorations.digests.checks import Checker
-from explorer.explorations.digests.stages import Fact, Phase
-from explorer.explorations.digests.story import Scene, outline
+from explorer.digests.checks import Checker
+from explorer.digests.stages import Fact, Phase
+from explorer.digests.story import Scene, outline
 
 
 def scene(number, prompt="Go on", answer="Done."):
