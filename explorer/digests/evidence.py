@@ -21,8 +21,8 @@ from explorer.digests.scopes import Scope
 from explorer.digests.story import one_line, scene_of
 from explorer.digests.words import COMMON, stem, words
 from explorer.explorations.models import BeatRow, SourceSession
-from explorer.explorations.query import spaced_out
-from explorer.explorations.search import search
+from explorer.explorations.search.full_text import search
+from explorer.explorations.search.query import spaced_out
 
 Sessions = QuerySet[SourceSession]
 T = TypeVar("T")

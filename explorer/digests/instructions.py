@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compaction.formats.records import Json
 from explorer.digests.words import share_found, stems, words
-from explorer.explorations.membership import on_this_machine
+from explorer.explorations.saved.membership import on_this_machine
 from explorer.transcripts.base.files import open_text
 
 NAMES = ("CLAUDE.md", "AGENTS.md", "CLAUDE.local.md", ".claude/CLAUDE.md")

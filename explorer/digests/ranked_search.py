@@ -13,7 +13,7 @@ from compaction.formats.records import Json, known
 from explorer.digests.models import Digest, searchable
 from explorer.digests.words import COMMON, words
 from explorer.explorations.models import SourceSession
-from explorer.explorations.query import Query
+from explorer.explorations.search.query import Query
 
 WEIGHTS = {
     "exact tag": 10,

@@ -8,8 +8,8 @@ from django.db.models import Q, QuerySet
 
 from explorer.common.errors import NotFound, Refusal
 from explorer.explorations.lookup import UnknownSession, resolve
-from explorer.explorations.membership import all_saved, sessions_of
 from explorer.explorations.models import SourceSession
+from explorer.explorations.saved.membership import all_saved, sessions_of
 
 
 @dataclass(frozen=True, slots=True)

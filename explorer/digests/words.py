@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Set
 
-from explorer.explorations.query import spaced_out
+from explorer.explorations.search.query import spaced_out
 
 _WORD = re.compile(r"[^\W_]+(?:\+\+|#(?!\w))?")
 _SPECIFIC = re.compile(r"[\w./-]*(?:\d\d|[a-z]_[a-z]|[a-z]{2}\.[a-z]{2})[\w./-]*", re.I | re.A)

@@ -1,14 +1,14 @@
 """Source Sessions and the Explorations made of them. These names work from a plain script."""
 
 from explorer.explorations.exploration import Exploration, Member
-from explorer.explorations.manifest import ManifestError
 from explorer.explorations.projection import (
     Projection,
     infer_explorations,
     project_sessions,
     search_exploration,
 )
-from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
+from explorer.explorations.saved.manifest import ManifestError
+from explorer.explorations.saved.store import SavedExplorationStore, UnknownExploration
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import context_at, find_beats
 from explorer.transcripts.registry import read_file

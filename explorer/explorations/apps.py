@@ -15,6 +15,6 @@ class ExplorationsConfig(AppConfig):
 
 def _run_deleted(instance: Model, **_: object) -> None:
     """Its text leaves the search index now, not at the next sync."""
-    from explorer.explorations.store import delete_run
+    from explorer.explorations.sync.writer import delete_run
 
     transaction.on_commit(partial(delete_run, instance.pk))

@@ -35,7 +35,7 @@ def infer_explorations(project_path: ProjectPath) -> list[Exploration]:
     """Virtual Explorations of the sessions that seem to be one piece of work, latest first."""
 
     def infer(chosen: "SessionQuerySet") -> list[Exploration]:
-        from explorer.explorations.grouping import infer_groups
+        from explorer.explorations.inferred import infer_groups
 
         return [group.exploration for group in infer_groups(chosen.top_level())]
 
@@ -46,7 +46,7 @@ def search_exploration(project_path: ProjectPath, text: str) -> Exploration:
     """The virtual Exploration of the project's sessions that mention this."""
 
     def find(chosen: "SessionQuerySet") -> Exploration:
-        from explorer.explorations.finding import from_search
+        from explorer.explorations.search.rounds import from_search
 
         return from_search(text, chosen)
 
@@ -66,7 +66,7 @@ def sessions_in(project_path: ProjectPath) -> "SessionQuerySet":
 def _synced(project_path: ProjectPath, read: Callable[["SessionQuerySet"], T]) -> T:
     def work() -> T:
         _start_django()
-        from explorer.explorations.sync import sync
+        from explorer.explorations.sync.syncer import sync
 
         sync()
         return read(sessions_in(project_path))

@@ -93,7 +93,7 @@ def time_queries():
     django.setup()
     from explorer.explorations.lookup import resolve
     from explorer.explorations.models import SourceSession
-    from explorer.explorations.search import search
+    from explorer.explorations.search.full_text import search
 
     matching = SourceSession.objects.matching
     project = matching().last().project

@@ -4,8 +4,8 @@ import pytest
 from django.core.management import CommandError
 
 from explorer.explorations.exploration import Exploration
-from explorer.explorations.membership import save_in
 from explorer.explorations.models import SourceSession
+from explorer.explorations.saved.membership import save_in
 from tests.support.digests import cart_log, script, sessions
 from tests.support.fake_protocols import prompt_text
 from tests.support.transcripts import ClaudeLog

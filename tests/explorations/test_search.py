@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.explorations.finding import rounds
 from explorer.explorations.models import SourceSession
-from explorer.explorations.query import Query
-from explorer.explorations.search import search
-from explorer.explorations.sync import sync
+from explorer.explorations.search.full_text import search
+from explorer.explorations.search.query import Query
+from explorer.explorations.search.rounds import rounds
+from explorer.explorations.sync.syncer import sync
 from tests.support.transcripts import ClaudeLog, CodexLog, tool_use
 
 pytestmark = pytest.mark.django_db

@@ -6,7 +6,7 @@ from compaction.formats.plain_text import transcript
 from explorer.common.errors import Refusal
 from explorer.explorations.own_compactions import compare
 from explorer.explorations.seeds import Room, seed_at, seed_of
-from explorer.explorations.sync import sync_file
+from explorer.explorations.sync.syncer import sync_file
 from explorer.transcripts.registry import read_file
 from tests.support.transcripts import ClaudeLog, tool_use
 

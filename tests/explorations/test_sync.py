@@ -7,11 +7,12 @@ import pytest
 from django.db import connection
 
 from explorer.common.data_folder import data_dir
-from explorer.explorations import store, uploads
 from explorer.explorations.lookup import AmbiguousSession, UnknownSession, resolve, short_id
 from explorer.explorations.models import EntryRow, SourceSession
-from explorer.explorations.search import search
-from explorer.explorations.sync import add_folder, forget_folder, prune, sync, uploads_dir
+from explorer.explorations.search.full_text import search
+from explorer.explorations.sync import uploads
+from explorer.explorations.sync import writer as store
+from explorer.explorations.sync.syncer import add_folder, forget_folder, prune, sync, uploads_dir
 from explorer.runs.models import Run
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import find_beats

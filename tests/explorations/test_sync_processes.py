@@ -11,10 +11,10 @@ from contextlib import closing
 import pytest
 
 from explorer.common.data_folder import data_dir
-from explorer.explorations import parsing
-from explorer.explorations.background import start_sync, sync_status
-from explorer.explorations.search import search
-from explorer.explorations.sync import sync
+from explorer.explorations.search.full_text import search
+from explorer.explorations.sync import parser
+from explorer.explorations.sync.background import start_sync, sync_status
+from explorer.explorations.sync.syncer import sync
 from tests.support.transcripts import ClaudeLog
 
 pytestmark = pytest.mark.slow
@@ -52,12 +52,12 @@ def test_a_background_sync_reports_its_progress_and_its_end():
 def test_a_second_process_does_the_reading_unless_it_dies(child_works, monkeypatch):
     for number in range(3):
         ClaudeLog(f"session-{number}").turn("walrus").write()
-    monkeypatch.setattr(parsing, "_WORTH_A_PROCESS", 1)
-    monkeypatch.setattr(parsing.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parser, "_WORTH_A_PROCESS", 1)
+    monkeypatch.setattr(parser.os, "cpu_count", lambda: 2)
     if child_works:
-        monkeypatch.delattr(parsing, "_parse")
+        monkeypatch.delattr(parser, "_parse")
     else:
-        monkeypatch.setattr(parsing, "__name__", "no_such_module")
+        monkeypatch.setattr(parser, "__name__", "no_such_module")
 
     assert sync().sessions["added"] == len(search("walrus")) == 3
 

@@ -8,7 +8,7 @@ import pytest
 
 from explorer.explorations.lookup import resolve
 from explorer.explorations.models import SourceSession
-from explorer.explorations.sync import sync
+from explorer.explorations.sync.syncer import sync
 from explorer.transcripts.registry import SOURCES
 from tests.support.transcripts import insert_rows, write_database, write_lines
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compaction import problems
-from explorer.explorations.rows import rows_of
+from explorer.explorations.sync.rows import rows_of
 from explorer.transcripts.base import files
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import context_at, find_beats

@@ -8,12 +8,12 @@ from django.utils.http import urlencode
 
 from explorer.common.errors import NotFound, Refusal
 from explorer.explorations.exploration import Exploration, Kind
-from explorer.explorations.finding import from_search
-from explorer.explorations.manifest import ManifestError
-from explorer.explorations.membership import known_folders
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
-from explorer.explorations.saved import NAME_LENGTH, SavedExplorationStore, UnknownExploration
+from explorer.explorations.saved.manifest import ManifestError
+from explorer.explorations.saved.membership import known_folders
+from explorer.explorations.saved.store import NAME_LENGTH, SavedExplorationStore, UnknownExploration
+from explorer.explorations.search.rounds import from_search
 from explorer.web.http import whole_number
 
 _MOST_NAMED = 2000

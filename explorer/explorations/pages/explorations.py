@@ -14,20 +14,20 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 
 from explorer.common.errors import Refusal
 from explorer.explorations.exploration import Exploration, Member
-from explorer.explorations.grouping import infer_groups
+from explorer.explorations.inferred import infer_groups
 from explorer.explorations.lookup import UnknownSession, resolve
-from explorer.explorations.membership import (
+from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.addresses import exploration_at, query_of, url_of
+from explorer.explorations.pages.filters import Filters
+from explorer.explorations.pages.session_list import rows_for
+from explorer.explorations.saved.membership import (
     all_saved,
     folders_for,
     members_of,
     save_in,
     sessions_of,
 )
-from explorer.explorations.models import SourceSession
-from explorer.explorations.pages.addresses import exploration_at, query_of, url_of
-from explorer.explorations.pages.filters import Filters
-from explorer.explorations.pages.listing import rows_for
-from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
+from explorer.explorations.saved.store import SavedExplorationStore, UnknownExploration
 from explorer.web.http import shows_refusals
 
 GROUPS_PER_PAGE = 20

@@ -14,10 +14,10 @@ from compaction.formats.plain_text import full_text
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.own_compactions import compare
-from explorer.explorations.pages.folding import fold
+from explorer.explorations.pages.blocks import fold
 from explorer.explorations.pages.growth import GrowthChart
 from explorer.explorations.pages.tabs import get_session, render_tab
-from explorer.explorations.query import Query
+from explorer.explorations.search.query import Query
 from explorer.transcripts.registry import describe_skipped
 from explorer.web.charts import Bar, BarChart, Segment
 from explorer.web.http import whole_number

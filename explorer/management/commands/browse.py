@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from explorer.common.database import migrate_if_needed
-from explorer.explorations.sync import add_folder
+from explorer.explorations.sync.syncer import add_folder
 from explorer.management.commands.serve import add_serve_arguments
 from explorer.management.sessions.sync import add_sessions_dir
 from explorer.server import serve

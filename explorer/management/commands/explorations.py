@@ -16,13 +16,13 @@ from explorer.console.output import (
     one_line,
 )
 from explorer.explorations.exploration import Exploration
-from explorer.explorations.finding import from_search
-from explorer.explorations.grouping import infer_groups
+from explorer.explorations.inferred import infer_groups
 from explorer.explorations.lookup import UnknownSession, resolve, short_id
-from explorer.explorations.membership import all_saved, members_of, save_in
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.projection import sessions_in
-from explorer.explorations.saved import SavedExplorationStore, UnknownExploration
+from explorer.explorations.saved.membership import all_saved, members_of, save_in
+from explorer.explorations.saved.store import SavedExplorationStore, UnknownExploration
+from explorer.explorations.search.rounds import from_search
 from explorer.management.sessions.sync import add_sessions_dir, sync_first
 
 

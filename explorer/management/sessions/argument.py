@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from explorer.console.output import Output, inert
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.models import SourceSession
-from explorer.explorations.rows import rows_of
+from explorer.explorations.sync.rows import rows_of
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import Beat
 from explorer.transcripts.registry import describe_skipped, read_file

@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from rich.text import Text
 
 from explorer.console.output import plain
-from explorer.explorations.search import search
+from explorer.explorations.search.full_text import search
 from explorer.management.sessions.subcommand import (
     Invocation,
     Subcommand,

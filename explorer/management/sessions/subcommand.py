@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explorer.console.output import Output
 from explorer.explorations.models import SessionQuerySet, SourceSession
-from explorer.explorations.sync import SyncReport
+from explorer.explorations.sync.syncer import SyncReport
 from explorer.transcripts.registry import SOURCES
 
 

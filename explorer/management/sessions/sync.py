@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from explorer.console.output import Output, figures, number
 from explorer.explorations.models import SessionFolder, SourceSession
-from explorer.explorations.sync import SyncReport, add_folder, forget_folder, prune, sync
+from explorer.explorations.sync.syncer import SyncReport, add_folder, forget_folder, prune, sync
 from explorer.management.sessions.subcommand import Invocation, Subcommand
 from explorer.transcripts.registry import SOURCES
 

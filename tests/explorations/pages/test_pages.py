@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from explorer.explorations import SavedExplorationStore
 from explorer.explorations.pages.growth import MOST_COLUMNS, GrowthChart, Size
-from explorer.explorations.sync import sync, sync_file
+from explorer.explorations.sync.syncer import sync, sync_file
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, tool_use
 
 pytestmark = pytest.mark.django_db

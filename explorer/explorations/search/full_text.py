@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 
 from compaction.formats.records import Json
 from explorer.explorations.models import SourceSession
-from explorer.explorations.query import Query, marked
+from explorer.explorations.search.query import Query, marked
 
 _BEFORE, _AFTER = 60, 160
 _COLUMNS = "e.id, e.session_id, e.position, e.beat, e.role, e.kind, e.text, e.extra"

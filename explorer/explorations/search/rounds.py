@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.models import SourceSession
-from explorer.explorations.search import Hit, search
+from explorer.explorations.search.full_text import Hit, search
 
 MOST_MEMBERS = 100
 

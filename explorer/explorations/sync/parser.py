@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from explorer.explorations.rows import Rows, rows_of
+from explorer.explorations.sync.rows import Rows, rows_of
 from explorer.transcripts.base.files import Reading, TranscriptError
 from explorer.transcripts.registry import SOURCES, detect, read_sessions
 

@@ -7,10 +7,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
-from explorer.explorations.background import SyncStatus, start_sync, sync_status
 from explorer.explorations.models import SessionFolder, SourceSession
-from explorer.explorations.sync import SyncReport, problems
-from explorer.explorations.uploads import add_upload
+from explorer.explorations.sync.background import SyncStatus, start_sync, sync_status
+from explorer.explorations.sync.syncer import SyncReport, problems
+from explorer.explorations.sync.uploads import add_upload
 from explorer.transcripts.base.files import TranscriptError
 
 CHANGED = "sessions-changed"

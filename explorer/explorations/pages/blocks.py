@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from compaction.context.messages import Message, ToolCall
 from compaction.formats.plain_text import full_text
 from explorer.explorations.models import EntryRow
-from explorer.explorations.query import Query, marked
+from explorer.explorations.search.query import Query, marked
 
 _SPEECH_CHARS = 12_000
 _WORK_CHARS = 2500

@@ -12,9 +12,10 @@ from filelock import FileLock
 
 from compaction.formats.records import Json, known
 from explorer.common.data_folder import data_dir
-from explorer.explorations import kinship, store
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
-from explorer.explorations.parsing import (
+from explorer.explorations.sync import kinship
+from explorer.explorations.sync import writer as store
+from explorer.explorations.sync.parser import (
     READERS_VERSION,
     Job,
     Parsed,
@@ -22,7 +23,7 @@ from explorer.explorations.parsing import (
     signature_of,
     status_of,
 )
-from explorer.explorations.rows import Rows
+from explorer.explorations.sync.rows import Rows
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.registry import SOURCES, describe_skipped, files_in
 

@@ -20,7 +20,7 @@ from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, Q, QuerySet
 
 from explorer.explorations.models import BeatRow, EntryRow, SourceFile, SourceSession
-from explorer.explorations.rows import EntryValues, Rows, stored_time
+from explorer.explorations.sync.rows import EntryValues, Rows, stored_time
 from explorer.transcripts.beats import Beat
 from explorer.transcripts.umwelten import RUNS
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.lookup import UnknownSession, resolve
-from explorer.explorations.manifest import ManifestError
 from explorer.explorations.models import SourceSession
-from explorer.explorations.saved import SavedExplorationStore, newest_first
+from explorer.explorations.saved.manifest import ManifestError
+from explorer.explorations.saved.store import SavedExplorationStore, newest_first
 from explorer.runs.models import Preference
 from explorer.runs.setups import remember
 

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from compaction.formats.records import Json
 from explorer.common.data_folder import data_dir
-from explorer.explorations.parsing import child_environment
+from explorer.explorations.sync.parser import child_environment
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ def start_sync(*, unless_within: float = 0) -> SyncStatus:
         is_fresh = ended and (timezone.now() - ended).total_seconds() < unless_within
         if not _status.running and not is_fresh:
             child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "explorer.explorations.sync_child"],
+                [sys.executable, "-P", "-m", "explorer.explorations.sync.child"],
                 env=_environment(),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

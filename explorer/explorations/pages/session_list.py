@@ -13,13 +13,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from explorer.explorations.background import start_sync
-from explorer.explorations.finding import Found, rounds
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
-from explorer.explorations.pages.syncing import sync_context
-from explorer.explorations.query import Query
-from explorer.explorations.search import search
+from explorer.explorations.pages.intake import sync_context
+from explorer.explorations.search.full_text import search
+from explorer.explorations.search.query import Query
+from explorer.explorations.search.rounds import Found, rounds
+from explorer.explorations.sync.background import start_sync
 from explorer.transcripts.registry import SOURCES
 from explorer.web.http import whole_number
 

@@ -15,7 +15,7 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "explorer.settings"
     settings.DATABASES["default"]["NAME"] = os.environ["CONTEXT_EXPLORER_SYNC_DATABASE"]
     django.setup()
-    from explorer.explorations.sync import sync
+    from explorer.explorations.sync.syncer import sync
 
     try:
         _say(report=sync(lambda done, total: _say(done=done, total=total)).to_json())

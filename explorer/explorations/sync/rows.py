@@ -14,7 +14,7 @@ import orjson
 
 from compaction.context.messages import ToolCall
 from compaction.formats.records import Json, to_record
-from explorer.explorations.query import spaced_out
+from explorer.explorations.search.query import spaced_out
 from explorer.transcripts.beats import Beat, find_beats
 from explorer.transcripts.transcript import Entry, Transcript
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from compaction.formats.records import Json
 from explorer.explorations.exploration import Exploration, Member
-from explorer.explorations.manifest import VERSION, ManifestError, read_manifest
+from explorer.explorations.saved.manifest import VERSION, ManifestError, read_manifest
 
 NAME_LENGTH = 200
 

@@ -14,9 +14,9 @@ from django_htmx.http import HttpResponseClientRedirect
 from compaction.context.model import ModelRef
 from explorer import providers
 from explorer.common.errors import NotFound, Refusal
-from explorer.explorations.membership import sessions_of
 from explorer.explorations.models import BeatRow
 from explorer.explorations.pages.addresses import exploration_at, url_of
+from explorer.explorations.saved.membership import sessions_of
 from explorer.explorations.seeds import Room, Seed, seed_at, seed_of
 from explorer.runs import engine, store
 from explorer.runs.setups import choose_model, default_setup

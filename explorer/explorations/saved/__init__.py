@@ -1,0 +1,1 @@
+"""Saved Explorations: their manifests, and the sessions that those name."""
