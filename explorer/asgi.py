@@ -12,7 +12,7 @@ django.setup(set_prefix=False)
 
 # Consumers import models, so Django has to be set up first.
 from explorer.access.sockets import SocketGuard, refuse_socket  # noqa: E402
-from explorer.runs.routing import websocket_urlpatterns  # noqa: E402
+from explorer.runs.pages.sockets import websocket_urlpatterns  # noqa: E402
 from explorer.web.handler import Handler  # noqa: E402
 
 _no_route: Any = refuse_socket

@@ -9,7 +9,7 @@ from compaction.context.model import Event, Notice, Waiting
 from compaction.context.usage import unreported
 from compaction.context.wrapper import ModelWrapper
 from explorer import providers
-from explorer.runs.setups import default_setup
+from explorer.runs.store.setups import default_setup
 from fanout.admission import when_idle
 
 _EMBEDDED_BUDGET = 1200

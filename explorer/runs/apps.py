@@ -14,6 +14,6 @@ class RunsConfig(AppConfig):
 
 
 def _remove_files(instance: Model, **_: object) -> None:
-    from explorer.runs import directory
+    from explorer.runs.files import directory
 
     transaction.on_commit(partial(directory.remove, instance.pk))

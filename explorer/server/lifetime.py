@@ -20,7 +20,7 @@ from explorer.access.policy import require_login
 from explorer.common.claim import claim_folder, publish_url, running_url
 from explorer.common.database import migrate_if_needed
 from explorer.common.startup import loading_modules
-from explorer.runs import lifecycle
+from explorer.runs.engine import lifecycle
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7432

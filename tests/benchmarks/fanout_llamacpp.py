@@ -7,7 +7,7 @@ from collections import defaultdict
 from statistics import median
 
 from explorer import providers
-from explorer.runs.bench.ways import WAYS, measure, warm_up
+from explorer.runs.report.bench.ways import WAYS, measure, warm_up
 from tests.support.real_models import SMALL_REPO, llama_server
 
 FIGURES = {

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 import time
 
-from explorer.runs.bench import material
+from explorer.runs.report.bench import material
 from fanout import DEFAULT_PROBES, WARM_PROBES
 from tests.support.real_models import OLLAMA_MODEL, ollama_server
 from tests.support.runs import ApiRun

@@ -7,8 +7,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from compaction import ModelRef, assistant, user
-from explorer.runs.setups import Setup
-from explorer.runs.store import create_seeded_run
+from explorer.runs.store.runs import create_seeded_run
+from explorer.runs.store.setups import Setup
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, tool_use, write_lines
 
 pytestmark = pytest.mark.django_db

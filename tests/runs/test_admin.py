@@ -9,8 +9,9 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from explorer.runs import directory, store
+from explorer.runs.files import directory
 from explorer.runs.models import Card, Run, Turn
+from explorer.runs.store import runs as store
 from tests.support.histories import fail_turn, files_of, new_run, take_turn
 from tests.support.runs import ApiRun
 

@@ -9,12 +9,13 @@ from django.test import RequestFactory
 
 from compaction.context.model import ModelRef
 from explorer.common.database_thread import in_database
-from explorer.runs import engine, store, turns
 from explorer.runs.api import views
-from explorer.runs.events import RunEvent, log_of
-from explorer.runs.jobs import jobs_of, stop_all
+from explorer.runs.engine import actions, turns
+from explorer.runs.engine.events import RunEvent, log_of
+from explorer.runs.engine.jobs import jobs_of, stop_all
 from explorer.runs.pages.frames import Frames
-from explorer.runs.setups import Setup
+from explorer.runs.store import runs
+from explorer.runs.store.setups import Setup
 from fanout import DEFAULT_PROBES
 from tests.support.fake_provider import Answer
 from tests.support.runs import probe_of
@@ -25,8 +26,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture
 async def run_id(provider):
     """A run with one finished turn."""
-    run = await in_database(store.create_run, Setup(ModelRef.parse("vllm/scripted")))
-    await engine.ask(run.id, "First")
+    run = await in_database(runs.create_run, Setup(ModelRef.parse("vllm/scripted")))
+    await actions.ask(run.id, "First")
     await idle(run.id)
     yield run.id
     await stop_all(jobs_of(run.id))
@@ -52,12 +53,12 @@ async def database_held():
 
 
 async def statuses(run_id):
-    return await in_database(lambda: {c.status for c in store.get_turn(run_id, 0).current_cards()})
+    return await in_database(lambda: {c.status for c in runs.get_turn(run_id, 0).current_cards()})
 
 
 async def test_probes_run_even_if_the_page_that_asked_has_gone(run_id):
     async with database_held():
-        request = asyncio.create_task(engine.probe(run_id, 0))
+        request = asyncio.create_task(actions.probe(run_id, 0))
         await asyncio.sleep(0.01)
         request.cancel()
     await idle(run_id)
@@ -67,7 +68,9 @@ async def test_probes_run_even_if_the_page_that_asked_has_gone(run_id):
 async def test_stop_reaches_probes_that_were_asked_for_a_moment_before(run_id, provider):
     provider.script = lambda body: Answer(stall=True)
     async with database_held():
-        requests = asyncio.gather(engine.probe(run_id, 0, DEFAULT_PROBES[:1]), engine.stop(run_id))
+        requests = asyncio.gather(
+            actions.probe(run_id, 0, DEFAULT_PROBES[:1]), actions.stop(run_id)
+        )
     await requests
     assert await statuses(run_id) == {"landed", "skipped"}
 
@@ -79,9 +82,9 @@ async def test_other_pages_hear_of_a_change_whose_own_page_has_gone(run_id):
     def rename(run_id):
         began.set()
         release.wait()
-        store.rename(run_id, "Mine")
+        runs.rename(run_id, "Mine")
 
-    request = asyncio.create_task(engine.change(rename, run_id))
+    request = asyncio.create_task(actions.change(rename, run_id))
     await asyncio.to_thread(began.wait)
     request.cancel()
     release.set()
@@ -94,7 +97,7 @@ async def test_a_stream_ends_with_an_error_when_its_run_is_deleted(run_id, provi
     frames = aiter((await views.ask(request, run_id=run_id)).streaming_content)
     while b"fanout-start" not in await anext(frames):
         pass
-    await engine.delete(run_id)
+    await actions.delete(run_id)
     rest = b"".join([frame async for frame in frames])
     assert rest.endswith(b'{"type":"error","message":"No such run. It may have been deleted."}\n\n')
 
@@ -106,5 +109,5 @@ async def test_a_turn_whose_end_could_not_be_saved_does_not_hold_the_page(run_id
     failure = RunEvent("error", 1, {"message": "Check the disk.", "kind": "storage"})
     assert 'data-state="idle"' in await in_database(frames.after, [failure])
 
-    await engine.stop(run_id)  # A reload draws it as answering again, with Stop.
-    assert (await in_database(store.get_turn, run_id, 1)).status == "interrupted"
+    await actions.stop(run_id)  # A reload draws it as answering again, with Stop.
+    assert (await in_database(runs.get_turn, run_id, 1)).status == "interrupted"

@@ -1,6 +1,6 @@
 import pytest
 
-from explorer.runs.store import as_title
+from explorer.runs.store.runs import as_title
 
 
 @pytest.mark.parametrize(

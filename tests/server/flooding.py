@@ -56,12 +56,12 @@ if __name__ == "__main__":
     startup.configure()
     django.setup()
     from explorer import urls
-    from explorer.runs import routing
+    from explorer.runs.pages import sockets
 
     urls.urlpatterns += [
         path("flood", flood_http),
         path("measure", measure),
         path("progress", lambda request: JsonResponse(progress)),
     ]
-    routing.websocket_urlpatterns += [path("flood", flood_socket), path("large", one_large_message)]
+    sockets.websocket_urlpatterns += [path("flood", flood_socket), path("large", one_large_message)]
     cli.main()

@@ -6,8 +6,10 @@ from types import SimpleNamespace
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
 from compaction.context.model import ModelRef, Request
 from compaction.context.usage import Usage
-from explorer.runs import directory, store, turns
-from explorer.runs.setups import Setup
+from explorer.runs.engine import turns
+from explorer.runs.files import directory
+from explorer.runs.store import runs
+from explorer.runs.store.setups import Setup
 from fanout import ProbeResult
 
 MODEL = ModelRef("vllm", "scripted")
@@ -18,7 +20,7 @@ REBUILT = Usage(prompt=600, cached=0, output=80, cost_usd=0.004, prompt_ms=1200.
 
 def new_run(seed=(), **settings):
     setup = Setup(MODEL, **settings)
-    return store.create_seeded_run(setup, seed, title="Seeded", origin={}).id
+    return runs.create_seeded_run(setup, seed, title="Seeded", origin={}).id
 
 
 def take_turn(run_id, question="Why?", text="Because.", *, tools=False, usage=ANSWER, **more):

@@ -23,7 +23,7 @@ from explorer.digests.scopes import Scope
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of
 from explorer.explorations.saved.membership import all_saved, sessions_of
-from explorer.runs.setups import default_setup
+from explorer.runs.store.setups import default_setup
 from explorer.web.http import shows_refusals
 from explorer.web.markdown import render_markdown
 

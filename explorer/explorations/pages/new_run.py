@@ -18,8 +18,9 @@ from explorer.explorations.models import BeatRow
 from explorer.explorations.pages.addresses import exploration_at, url_of
 from explorer.explorations.saved.membership import sessions_of
 from explorer.explorations.seeds import Room, Seed, seed_at, seed_of
-from explorer.runs import engine, store
-from explorer.runs.setups import choose_model, default_setup
+from explorer.runs.engine import actions
+from explorer.runs.store import runs
+from explorer.runs.store.setups import choose_model, default_setup
 from explorer.web.http import shows_refusals, whole_number
 
 SIZES = (1000, 4000, 16_000, 64_000)
@@ -84,8 +85,8 @@ async def _open(
         system_prompt=seed.system_prompt or setup.system_prompt,
         use_tools="use_tools" in request.POST,
     )
-    run = await engine.create(
-        store.create_seeded_run, setup, seed.messages, title=title, origin=origin
+    run = await actions.create(
+        runs.create_seeded_run, setup, seed.messages, title=title, origin=origin
     )
     return HttpResponseClientRedirect(run.get_absolute_url())
 

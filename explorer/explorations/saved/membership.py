@@ -10,7 +10,7 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.saved.manifest import ManifestError
 from explorer.explorations.saved.store import SavedExplorationStore, newest_first
 from explorer.runs.models import Preference
-from explorer.runs.setups import remember
+from explorer.runs.store.setups import remember
 
 _FOLDERS = "exploration_folders"
 

@@ -16,9 +16,9 @@ from explorer.digests.readers import privacy_notice
 from explorer.management.sessions.argument import is_file, open_session
 from explorer.management.sessions.subcommand import positive
 from explorer.management.sessions.sync import add_sessions_dir, sync_first
-from explorer.runs.contexts import live_context
 from explorer.runs.models import Run
-from explorer.runs.setups import default_setup
+from explorer.runs.store.contexts import live_context
+from explorer.runs.store.setups import default_setup
 from explorer.tools import TOOL_SPECS
 from explorer.transcripts.beats import context_at
 from explorer.transcripts.umwelten import RUNS

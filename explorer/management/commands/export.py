@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from explorer.common.errors import Refusal
-from explorer.runs.directory import disk
+from explorer.runs.files.directory import disk
+from explorer.runs.files.transfer.exports import export_folder, is_free_for, write_zip
 from explorer.runs.models import Run
-from explorer.runs.store import find_run
-from explorer.runs.transfer.exporting import export_folder, is_free_for, write_zip
+from explorer.runs.store.runs import find_run
 
 
 class Command(BaseCommand):

@@ -27,7 +27,7 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true", help="print the runs as JSON")
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        from explorer.runs.transfer.importing import import_runs
+        from explorer.runs.files.transfer.imports import import_runs
 
         try:
             imported = import_runs(Path(path).expanduser())

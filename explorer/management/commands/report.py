@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 
 from explorer.common.errors import Refusal
 from explorer.console.output import Output, one_line
-from explorer.runs.store import find_run
+from explorer.runs.store.runs import find_run
 
 if TYPE_CHECKING:
     from explorer.runs.report.reports import Report

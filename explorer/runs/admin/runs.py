@@ -13,12 +13,13 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.text import smart_split
 
-from explorer.runs import directory, store
 from explorer.runs.admin.history import HistoryAdmin
-from explorer.runs.jobs import jobs_of
+from explorer.runs.engine.jobs import jobs_of
+from explorer.runs.files import directory
+from explorer.runs.files.transfer.exports import zip_response
 from explorer.runs.models import Card, Run, Turn
-from explorer.runs.sums import Sum
-from explorer.runs.transfer.exporting import zip_response
+from explorer.runs.report.sums import Sum
+from explorer.runs.store import runs as store
 from explorer.web.templatetags.figures import number
 
 TURNS_A_PAGE = 20

@@ -14,10 +14,11 @@ import compaction
 from compaction.formats.records import Json, to_json
 from explorer.common.database_thread import in_database
 from explorer.common.errors import NotFound, Refusal
-from explorer.runs import contexts, engine, forks, probe_sets, store, switches
 from explorer.runs.api import bodies
-from explorer.runs.setups import Setup, choose_model, default_setup
-from explorer.runs.shapes import run_json
+from explorer.runs.engine import actions
+from explorer.runs.store import contexts, forks, probe_sets, runs, switches
+from explorer.runs.store.setups import Setup, choose_model, default_setup
+from explorer.runs.store.shapes import run_json
 from explorer.web.http import View
 
 Handler = Callable[..., Awaitable[Any]]
@@ -84,7 +85,7 @@ async def create(request: HttpRequest) -> Json:
         setup = replace(setup, probe_set="", probes=probe_sets.parse(body.probes))
     elif name := body.probe_set:
         setup = replace(setup, probe_set=name, probes=await in_database(probe_sets.named, name))
-    created = await in_database(lambda: run_json(store.create_run(setup)))
+    created = await in_database(lambda: run_json(runs.create_run(setup)))
     notices = [notice for notice in (answer_notice, fanout_notice) if notice]
     return created | {"notices": notices} if notices else created
 
@@ -96,13 +97,13 @@ async def show(request: HttpRequest, run_id: str) -> Json:
 
 @route("GET")
 async def context(request: HttpRequest, run_id: str) -> Json:
-    live = await in_database(lambda: contexts.live_context(store.get_run(run_id)))
+    live = await in_database(lambda: contexts.live_context(runs.get_run(run_id)))
     return {"messages": [to_json(message) for message in live.messages]}
 
 
 @route("POST")
 async def ask(request: HttpRequest, run_id: str) -> StreamingHttpResponse:
-    asked = await engine.ask(run_id, (await _body(request, run_id, bodies.Ask)).text)
+    asked = await actions.ask(run_id, (await _body(request, run_id, bodies.Ask)).text)
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     frames = _frames(request, run_id, asked)
     return StreamingHttpResponse(frames, content_type="text/event-stream", headers=headers)
@@ -111,48 +112,50 @@ async def ask(request: HttpRequest, run_id: str) -> StreamingHttpResponse:
 @route("POST")
 async def continue_from(request: HttpRequest, run_id: str) -> Json:
     body = await _body(request, run_id, bodies.ContinueFrom)
-    await engine.switch(switches.continue_from, run_id, body.turn_index, body.probe_id)
+    await actions.switch(switches.continue_from, run_id, body.turn_index, body.probe_id)
     return await _run(request, run_id)
 
 
 @route("POST")
 async def restore(request: HttpRequest, run_id: str) -> Json:
-    await engine.switch(switches.restore, run_id)
+    await actions.switch(switches.restore, run_id)
     return await _run(request, run_id)
 
 
 @route("POST")
 async def undo(request: HttpRequest, run_id: str) -> Json:
-    await engine.switch(switches.undo, run_id)
+    await actions.switch(switches.undo, run_id)
     return await _run(request, run_id)
 
 
 @route("POST")
 async def stop(request: HttpRequest, run_id: str) -> Json:
-    await engine.stop(run_id)
+    await actions.stop(run_id)
     return await _run(request, run_id)
 
 
 @route("POST")
 async def fork(request: HttpRequest, run_id: str) -> Json:
     body = await _body(request, run_id, bodies.Fork)
-    return await _run(request, (await engine.create(forks.fork_before, run_id, body.turn_index)).id)
+    return await _run(
+        request, (await actions.create(forks.fork_before, run_id, body.turn_index)).id
+    )
 
 
 async def _body(request: HttpRequest, run_id: str, shape: type[bodies.B]) -> bodies.B:
     try:
         return bodies.read(request, shape)
     except Refusal:
-        await in_database(store.get_run, run_id)  # An unknown run is the first thing to fix.
+        await in_database(runs.get_run, run_id)  # An unknown run is the first thing to fix.
         raise
 
 
 @sync_to_async
 def _run(request: HttpRequest, run_id: str) -> Json:
-    return run_json(store.get_run(run_id), full=request.GET.get("full") == "1")
+    return run_json(runs.get_run(run_id), full=request.GET.get("full") == "1")
 
 
-async def _frames(request: HttpRequest, run_id: str, asked: engine.Asked) -> AsyncIterator[bytes]:
+async def _frames(request: HttpRequest, run_id: str, asked: actions.Asked) -> AsyncIterator[bytes]:
     cursor, ended = asked.cursor, False
     while not ended:
         events, cursor = await asked.log.read(cursor), asked.log.end

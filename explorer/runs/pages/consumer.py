@@ -12,8 +12,8 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 
 from explorer.common.errors import NotFound
-from explorer.runs.events import EventLog, RunEvent, log_of
-from explorer.runs.jobs import is_answering
+from explorer.runs.engine.events import EventLog, RunEvent, log_of
+from explorer.runs.engine.jobs import is_answering
 from explorer.runs.pages.frames import Frames
 from explorer.runs.pages.stream_frames import STREAM_EVENTS, StreamFrames
 from explorer.web.http import whole_number

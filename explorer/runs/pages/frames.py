@@ -5,12 +5,12 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from explorer.runs import store
-from explorer.runs.events import RunEvent
+from explorer.runs.engine.events import RunEvent
 from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
 from explorer.runs.pages.stream_frames import swap
-from explorer.runs.setups import Setup
+from explorer.runs.store import runs
+from explorer.runs.store.setups import Setup
 
 _WHOLE_TURN = {"answer-start", "answer", "error"}
 
@@ -28,7 +28,7 @@ class Frames:
 
     def since(self, seen: str) -> str:
         """What a page that was rendered at version `seen` lacks."""
-        run = store.get_run(self._run_id)
+        run = runs.get_run(self._run_id)
         self._shown = presenters.turn_range(run, self._anchor)
         self._follows_newest = self._shown.stop == run.turn_count
         if run.version == seen:
@@ -39,7 +39,7 @@ class Frames:
         return turns + _part("probe_set_field", run, **header) + _surroundings(run)
 
     def after(self, events: Sequence[RunEvent]) -> str:
-        run = store.get_run(self._run_id)
+        run = runs.get_run(self._run_id)
         parts: list[str] = []
         for index in dict.fromkeys(event.turn for event in events):
             if index is not None and (index in self._shown or self._is_next(index)):

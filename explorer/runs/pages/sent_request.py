@@ -12,8 +12,8 @@ from django.views.decorators.http import require_safe
 from compaction import CompactionError, Message, Model, ModelError, Request
 from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
-from explorer.runs import contexts, store
-from explorer.runs.setups import open_model
+from explorer.runs.store import contexts, runs
+from explorer.runs.store.setups import open_model
 from explorer.web.http import shows_refusals
 from fanout.prefix import Prefix, digest
 from fanout.replay import first_request
@@ -32,7 +32,7 @@ class Sent:
 @require_safe
 @shows_refusals
 async def show(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
-    card = await in_database(store.get_card, run_id, index, probe_id)
+    card = await in_database(runs.get_card, run_id, index, probe_id)
     if (result := card.result) is None:
         raise Refusal("That probe has sent nothing yet.")
     prefix = await in_database(contexts.turn_prefix, card.turn)

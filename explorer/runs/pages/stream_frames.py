@@ -10,7 +10,7 @@ from django.utils.html import escape, format_html
 
 from compaction.context.messages import ToolCall
 from compaction.formats.records import Json
-from explorer.runs.events import RunEvent
+from explorer.runs.engine.events import RunEvent
 from explorer.runs.pages.presenters import Step
 from explorer.web.markdown import MarkdownStream
 

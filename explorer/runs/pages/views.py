@@ -12,10 +12,11 @@ from django.views.decorators.http import require_safe
 
 from compaction.context.sizes import Sizer
 from explorer import providers
-from explorer.runs import contexts, store
 from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
-from explorer.runs.setups import Setup, default_setup
+from explorer.runs.store import contexts
+from explorer.runs.store import runs as store
+from explorer.runs.store.setups import Setup, default_setup
 from explorer.web.http import shows_refusals, whole_number
 
 RUNS_PER_PAGE = 50

@@ -6,7 +6,7 @@ from typing import Literal
 
 from compaction.context.model import ModelRef
 from compaction.context.usage import Usage
-from explorer.runs.transfer.logged import LoggedResult, LoggedTurn
+from explorer.runs.files.transfer.logged import LoggedResult, LoggedTurn
 from fanout.results import CacheState
 
 CallKind = Literal["answer", "annotation", "baseline", "overhead"]

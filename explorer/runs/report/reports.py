@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Self
 
 from explorer.common.errors import Refusal
-from explorer.runs.directory.fanout_log import FANOUT, figures_line
-from explorer.runs.directory.snapshot import Snapshot
+from explorer.runs.files.directory.fanout_log import FANOUT, figures_line
+from explorer.runs.files.directory.snapshot import Snapshot
+from explorer.runs.files.transfer.bundles import run_folders
+from explorer.runs.files.transfer.logged import LoggedSwitch, LoggedTurn
+from explorer.runs.files.transfer.original import logged_turns
 from explorer.runs.report.calls import Call, calls_of
 from explorer.runs.report.totals import Savings, Totals
-from explorer.runs.store import as_title
-from explorer.runs.transfer.bundles import run_folders
-from explorer.runs.transfer.logged import LoggedSwitch, LoggedTurn
-from explorer.runs.transfer.original import logged_turns
+from explorer.runs.store.runs import as_title
 from explorer.web.templatetags.figures import dollars, duration, number
 
 _KIND_ORDER = ("answer", "annotation", "baseline", "overhead")

@@ -9,7 +9,7 @@ from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Rates
 from explorer import providers
 from explorer.runs.report.calls import Call
-from explorer.runs.sums import Sum
+from explorer.runs.report.sums import Sum
 
 _TIMEABLE_TOKENS = 100
 """Below this, a prompt's reading time is mostly overhead."""

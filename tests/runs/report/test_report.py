@@ -9,8 +9,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from compaction.context.usage import Usage
-from explorer.runs import directory, store, switches, turns
+from explorer.runs.engine import turns
+from explorer.runs.files import directory
 from explorer.runs.models import Run
+from explorer.runs.store import runs, switches
 from fanout import Probe
 from tests.support.histories import ANSWER, fail_turn, new_run, probe_again, take_turn
 from tests.support.original_run import write_original_run
@@ -37,7 +39,7 @@ def run_id():
 def test_every_call_counts_and_the_total_is_the_runs(run_id):
     figures = report(run_id[:8], "--json")
     assert figures["total"]["costUsd"] == pytest.approx(2 * 0.002 + 3 * 0.006 + 0.01)
-    assert figures["total"]["costUsd"] == pytest.approx(store.get_run(run_id).cost_usd)
+    assert figures["total"]["costUsd"] == pytest.approx(runs.get_run(run_id).cost_usd)
     title = next(probe for probe in figures["probes"] if probe["id"] == "title")
     assert (title["calls"], title["cachedTokens"], title["evaluatedTokens"]) == (3, 1620, 60)
     cached = 2 * 300 + 12 * 540

@@ -1,1 +1,0 @@
-"""The sheets and pages on which a baseline is chosen."""

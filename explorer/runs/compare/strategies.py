@@ -1,0 +1,56 @@
+"""Every strategy on one turn, at one budget."""
+
+from compaction import Options, strategies
+from explorer.common.errors import Refusal
+from explorer.runs.compare.work import Work, answered_turn, launch, revising
+from explorer.runs.engine import asides
+from explorer.runs.models import Turn
+from explorer.runs.store.contexts import Context, turn_context
+from explorer.runs.store.records import FULL
+
+_LEAST_ROOM = 150
+
+
+def suggested_budget(turn: Turn) -> int:
+    """What must stay and a fifth of the rest, but no more than half the window."""
+    messages = turn_context(turn).messages
+    fixed = turn.sizer.total(m for m in messages if m.role == "system" or m.pinned)
+    budget = fixed + max((turn.sizer.total(messages) - fixed) // 5, _LEAST_ROOM)
+    return round(min(budget, turn.run.window // 2) if turn.run.window else budget, -1)
+
+
+def options_for(budget: int) -> Options:
+    try:
+        return Options(budget=budget)
+    except ValueError:
+        raise Refusal("Give the budget as a whole number of tokens, such as 2000.") from None
+
+
+async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> None:
+    """At the budget of last time, only what is missing, failed or made under other pins is run."""
+    options = options_for(budget)
+    wanted = [s.id for s in strategies() if with_model or not s.uses_model]
+
+    def prepare() -> tuple[Turn, Context, list[str]]:
+        turn = answered_turn(run_id, index)
+        asides.opened(turn.run, turn.run.fanout_ref)
+        with revising(turn) as comparison:
+            if comparison.budget != budget:
+                asides.clear(turn, "compare")
+            good = [
+                card
+                for card in asides.cards_of(turn, "compare")
+                if card.replacement is not None and not card.pins_since
+            ]
+            standing = {FULL, *(card.probe_id for card in good)}
+            comparison.budget, comparison.strategies = budget, wanted
+            comparison.sittings = {k: s for k, s in comparison.sittings.items() if k in standing}
+        made = {card.probe.id for card in good}
+        return turn, turn_context(turn), [id_ for id_ in wanted if id_ not in made]
+
+    async def perform(work: Work, prepared: tuple[Turn, Context, list[str]]) -> None:
+        turn, context, missing = prepared
+        work.begin("Making baselines", len(missing))
+        await asides.make(turn, context, "compare", missing, options, work.advance)
+
+    await launch(Work(run_id, index, "compare"), prepare, perform)

@@ -1,0 +1,177 @@
+"""Trying the next question under several contexts, and adopting one with its answer."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from django.db import transaction
+
+from compaction import Message, Model, ModelError, Usage, user
+from compaction.formats.records import Json, from_record, to_record
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
+from explorer.runs.compare.work import (
+    Work,
+    answered_turn,
+    for_each,
+    launch,
+    refuse_while_working,
+    revising,
+)
+from explorer.runs.engine import actions, asides, turns
+from explorer.runs.engine.answer import Answer
+from explorer.runs.engine.events import log_of
+from explorer.runs.models import Turn
+from explorer.runs.store import runs, switches
+from explorer.runs.store.baselines import baseline_of
+from explorer.runs.store.contexts import Context, turn_context
+from explorer.runs.store.records import FULL, Attempt, Comparison, Trial
+
+MOST_ATTEMPTS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class _Prepared:
+    turn: Turn
+    model: Model
+    contexts: list[tuple[Attempt, tuple[Message, ...]]]
+
+
+async def try_question(run_id: str, index: int, text: str, keys: Sequence[str]) -> None:
+    question, keys = actions.check_question(text), list(dict.fromkeys(keys))
+    if not 1 <= len(keys) <= MOST_ATTEMPTS:
+        raise Refusal(f"Tick 1 to {MOST_ATTEMPTS} contexts to send it to.")
+
+    def prepare() -> _Prepared:
+        turn = answered_turn(run_id, index)
+        model = asides.opened(turn.run, turn.run.answer_ref)
+        contexts = [_attempt(turn, key) for key in keys]
+        with revising(turn) as comparison:
+            comparison.trial = Trial(question=question, attempts=[a for a, _ in contexts])
+        return _Prepared(turn, model, contexts)
+
+    async def perform(work: Work, prepared: _Prepared) -> None:
+        work.begin("Answering under each context", len(keys))
+        await for_each(
+            prepared.contexts,
+            lambda pair: _answer(work, prepared, pair[0], (*pair[1], user(question))),
+            prepared.turn.run,
+            prepared.model,
+        )
+
+    await launch(Work(run_id, index, "try"), prepare, perform)
+
+
+async def adopt(run_id: str, index: int, key: str) -> None:
+    """Continue from this attempt's context, with its answer as the next turn."""
+    refuse_while_working(run_id, index)
+    trial, attempt = _find(await in_database(runs.get_turn, run_id, index), key)
+
+    @transaction.atomic
+    def begin(run_id: str, question: str, notices: Sequence[str]) -> tuple[Turn, Context]:
+        turn = runs.get_turn(run_id, index)
+        if _find(turn, key) != (trial, attempt):
+            raise Refusal("Another question has been tried since. Reload the page.")
+        if key != FULL:
+            card = runs.get_card(run_id, index, key)
+            if baseline_of(card).parts != attempt.parts:
+                raise Refusal("That baseline has changed since it answered. Try again.")
+            switches.adopt(card, attempt.parts)
+        elif turn.run.context != turn.context:
+            raise Refusal("The run has moved on from this context. Adopt a baseline instead.")
+        _refund(runs.get_turn(run_id, index), attempt)
+        with revising(turn) as comparison:
+            comparison.trial = trial.model_copy(update={"adopted": key})
+        return turns.begin(run_id, question, notices)
+
+    await actions.ask(run_id, trial.question, begin=begin, answering=partial(_Given, attempt))
+    log_of(run_id).publish("changed")
+
+
+class _Given(Answer):
+    """An answer that has been had already."""
+
+    def __init__(
+        self,
+        attempt: Attempt,
+        context: Sequence[Message],
+        *,
+        use_tools: bool,
+        publish: Callable[..., None],
+    ) -> None:
+        super().__init__(context, use_tools=attempt.with_tools, publish=publish)
+        self._finished = [from_record(record) for record in attempt.steps]
+        self.request = replace(self.request, messages=(*context, *self._finished[:-1]))
+        self.usages = [Usage.from_json(usage) for usage in attempt.usages]
+        self.notices = attempt.notices
+        self.latency_ms, self.first_token_ms = attempt.latency_ms, attempt.first_token_ms
+
+    async def stream_from(self, model: Model) -> None:
+        self._publish("delta", delta=self.text)
+
+
+def _attempt(turn: Turn, key: str) -> tuple[Attempt, tuple[Message, ...]]:
+    if key == FULL:
+        messages, label, parts = turn_context(turn).messages, "Full context", turn.context
+    else:
+        baseline = baseline_of(runs.get_card(turn.run_id, turn.index, key))
+        messages, label, parts = baseline.messages, str(baseline.card), baseline.parts
+    return Attempt(key=key, label=label, tokens=turn.sizer.total(messages), parts=parts), messages
+
+
+async def _answer(
+    work: Work, prepared: _Prepared, attempt: Attempt, messages: Sequence[Message]
+) -> None:
+    turn = prepared.turn
+    answer = Answer(messages, use_tools=turn.run.use_tools, publish=lambda *_, **__: None)
+    work.answers[attempt.key] = answer
+    attempt.error = "It was stopped."
+    try:
+        await answer.stream_from(prepared.model)
+        attempt.error = ""
+    except ModelError as error:
+        attempt.error = str(error)
+    finally:
+        attempt.steps = [to_record(message) for message in answer.steps]
+        attempt.usages = [usage.to_json() for usage in answer.usages]
+        attempt.notices, attempt.with_tools = answer.notices, bool(answer.request.tools)
+        attempt.latency_ms, attempt.first_token_ms = answer.latency_ms, answer.first_token_ms
+        await asyncio.shield(in_database(_save, turn, attempt))
+        work.advance()
+
+
+def _save(turn: Turn, attempt: Attempt) -> None:
+    with revising(turn) as comparison:
+        if trial := comparison.trial:
+            trial.attempts = [attempt if a.key == attempt.key else a for a in trial.attempts]
+        if attempt.usages:
+            turns.add_overhead(turn.run_id, turn.index, "try", _cost(turn, attempt))
+
+
+def _cost(turn: Turn, attempt: Attempt) -> Json:
+    return asides.cost_json(turn.run.answer_ref, attempt.usage, attempt.latency_ms)
+
+
+def _refund(turn: Turn, attempt: Attempt) -> None:
+    """The new turn carries this answer's cost from now on, so the trial gives it up."""
+    if (entry := {"purpose": "try", **_cost(turn, attempt)}) not in turn.overheads:
+        return
+    turn.overheads.remove(entry)
+    turn.save(update_fields=["overheads"])
+    run, cost = turn.run, attempt.usage.cost_usd
+    run.cost_usd, run.unpriced_calls = (
+        run.cost_usd - (cost or 0),
+        run.unpriced_calls - (cost is None),
+    )
+    run.commit("cost_usd", "unpriced_calls")
+
+
+def _find(turn: Turn, key: str) -> tuple[Trial, Attempt]:
+    trial = Comparison.from_json(turn.comparison).trial
+    if trial and trial.adopted:
+        raise Refusal("One of these answers is a turn already. Try another question.")
+    for attempt in trial.attempts if trial else ():
+        if trial and attempt.key == key and attempt.answered:
+            return trial, attempt
+    raise Refusal("That context has no answer to adopt. Try the question again.")

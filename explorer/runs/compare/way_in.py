@@ -1,0 +1,65 @@
+"""When a context is too large for the window, the strategies without a model make it fit."""
+
+from dataclasses import dataclass
+
+from compaction import strategies, user
+from explorer.common.database_thread import in_database
+from explorer.runs.compare.strategies import options_for
+from explorer.runs.engine import asides
+from explorer.runs.files import directory
+from explorer.runs.models import Card, Turn
+from explorer.runs.store import runs
+from explorer.runs.store.contexts import Context, turn_context
+
+_FULL_SHARE = 0.85
+"""A seed's size is an estimate that no backend has corrected yet, and an answer needs room too."""
+_SMALL_WINDOW = 8192
+"""Assumed of a model that has neither told its window nor shown what it can take."""
+
+
+@dataclass(frozen=True, slots=True)
+class WayIn:
+    tokens: int
+    window: int | None
+    budget: int = 0
+    cards: tuple[Card, ...] = ()
+    question_too_long: bool = False
+
+
+async def offer(run_id: str, index: int, budget: int | None = None) -> WayIn | None:
+    """For the newest turn, if it is a large seed or overflowed and nothing was adopted since."""
+    if (found := await in_database(_stuck, run_id, index)) is None:
+        return None
+    asked, source, context = found
+    run = asked.run
+    window = run.window or await asides.opened(run, run.answer_ref).window()
+    tokens, question = run.context_tokens, run.sizer.total([user(asked.question)])
+    if asked.is_seed and tokens < (window or _SMALL_WINDOW) * _FULL_SHARE:
+        return None
+    if window and question > window * _FULL_SHARE:
+        return WayIn(question, window, question_too_long=True)
+    ceiling = window or (_SMALL_WINDOW if source.is_seed else tokens)
+    room = min(ceiling - question, tokens) + run.sizer.overhead
+    budget = budget or max(round(room // 2, -1), 100)
+    cards = await in_database(asides.cards_of, source, "fit")
+    if not cards or any(c.probe.options.budget != budget or c.pins_since for c in cards):
+        free = [strategy.id for strategy in strategies() if not strategy.uses_model]
+        options = options_for(budget)
+        await in_database(asides.clear, source, "fit")
+        cards = await asides.make(source, context, "fit", free, options)
+        await in_database(directory.rewrite, run_id)
+    sized = [(result, card) for card in cards if (result := card.result) and not result.error]
+    sized.sort(key=lambda pair: -(pair[0].literals_kept or 0))
+    fitting = tuple(card for result, card in sized if result.result_tokens <= budget)
+    return WayIn(tokens, window, budget, fitting)
+
+
+def _stuck(run_id: str, index: int) -> tuple[Turn, Turn, Context] | None:
+    """The turn that is stuck, the last one in the context, and that one's context."""
+    asked = runs.get_turn(run_id, index)
+    run = asked.run
+    waiting = index == run.turn_count - 1 and asked.context == run.context
+    if not waiting or not run.lineage or not (asked.is_seed or asked.error_kind == "overflow"):
+        return None
+    source = run.turns.get(index=run.lineage[-1][1] - 1)
+    return asked, source, turn_context(source)

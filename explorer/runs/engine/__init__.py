@@ -1,0 +1,1 @@
+"""Taking a turn: the answer, its fan-out, and automatic compaction."""

@@ -1,0 +1,203 @@
+"""What can be done to a run while the server is up. Pages and the API both go through here."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Concatenate, ParamSpec, TypeVar
+
+from compaction.context.messages import user
+from compaction.context.model import ModelError
+from explorer.common import limits
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Busy, Overloaded, Refusal, TooLarge
+from explorer.runs.engine import automatic, turns
+from explorer.runs.engine.answer import Answer
+from explorer.runs.engine.events import EventLog, log_of
+from explorer.runs.engine.jobs import Job, is_answering, jobs_of, stop_all
+from explorer.runs.engine.probes import fan_out
+from explorer.runs.files import directory
+from explorer.runs.models import Run, Turn
+from explorer.runs.store import runs
+from explorer.runs.store.contexts import Context
+from explorer.runs.store.setups import open_model
+from fanout import Probe
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+DRAFT_SECONDS = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A committed question, and where to follow its turn."""
+
+    index: int
+    log: EventLog
+    cursor: int
+
+
+def check_question(text: str) -> str:
+    """The question as it will be stored."""
+    encoded = text.strip().encode(errors="replace")
+    if not encoded:
+        raise Refusal("Type a question first.")
+    if len(encoded) > limits.QUESTION_BYTES:
+        megabytes = limits.QUESTION_BYTES / 2**20
+        raise TooLarge(f"A question can be {megabytes:g} MB at most. Send it in parts.")
+    return encoded.decode().replace("\r\n", "\n")
+
+
+async def ask(
+    run_id: str,
+    text: str,
+    *,
+    notices: Sequence[str] = (),
+    begin: Callable[[str, str, Sequence[str]], tuple[Turn, Context]] = turns.begin,
+    answering: Callable[..., Answer] = Answer,
+) -> Asked:
+    """Commit the question and start its turn, which goes on whatever becomes of the caller.
+
+    `begin` and `answering` let an answer that was only tried become a turn.
+    """
+    question = check_question(text)
+    _refuse_while_answering(run_id)
+    refuse_when_full()
+    earlier = jobs_of(run_id)
+    job = Job(run_id, answering=True)
+
+    async def commit() -> tuple[Asked, Turn, Context]:
+        await stop_all(earlier)
+        turn, context = await in_database(begin, run_id, question, notices)
+        job.turn = turn.index
+        return Asked(turn.index, job.log, job.log.end), turn, context
+
+    asked, *_ = await job.launch(commit, lambda begun: _take_turn(job, *begun[1:], answering))
+    return asked
+
+
+async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) -> Job:
+    """Run probes on an answered turn: these, else those it skipped, else the run's set."""
+    refuse_when_full()
+    job = Job(run_id)
+    job.turn = index
+
+    async def fill(fanout: turns.Fanout) -> None:
+        await fan_out(job, fanout, ends_turn=False)
+        await in_database(directory.rewrite, run_id)
+        job.publish("fanout-complete")
+
+    await job.launch(lambda: in_database(turns.reopen, run_id, index, probes), fill)
+    return job
+
+
+async def stop(run_id: str) -> None:
+    if jobs := jobs_of(run_id):
+        await stop_all(jobs)
+    else:  # A turn whose end could not be saved still looks under way.
+        await change(lambda id_: turns.settle(runs.get_run(id_).turns.all()), run_id)
+
+
+async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) -> Run:
+    """Make a run with a store function, and its files if it opens on a seed."""
+    run = await in_database(function, *args, **kwargs)
+    await in_database(directory.rewrite, run.id)
+    return run
+
+
+async def change(
+    function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """Apply a store function to a run, bring its files along, and tell its pages."""
+
+    def apply() -> T:
+        outcome = function(run_id, *args, **kwargs)
+        directory.rewrite(run_id)
+        return outcome
+
+    return await _announced(run_id, apply)
+
+
+async def switch(
+    function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """As `change`, for the live context, which must hold still under an answer."""
+    _refuse_while_answering(run_id)
+    return await change(function, run_id, *args, **kwargs)
+
+
+async def delete(run_id: str) -> None:
+    await stop_all(jobs_of(run_id))
+    await _announced(run_id, lambda: runs.get_run(run_id).delete())
+
+
+async def _announced(run_id: str, write: Callable[[], T]) -> T:
+    """A write cannot be called back, so its pages are told even if the caller has left."""
+
+    async def write_and_tell() -> T:
+        outcome = await in_database(write)
+        log_of(run_id).publish("changed")
+        return outcome
+
+    return await asyncio.shield(write_and_tell())
+
+
+async def _take_turn(
+    job: Job, turn: Turn, context: Context, answering: Callable[..., Answer]
+) -> None:
+    run = turn.run
+    job.publish("answer-start", turnIndex=turn.index)
+    messages = (*context.messages, user(turn.question))
+    answer = answering(messages, use_tools=run.use_tools, publish=job.publish)
+
+    async def stream() -> int | None:
+        model = open_model(run, run.answer_ref)
+        await answer.stream_from(model)
+        return await model.window()
+
+    work = job.stoppable(stream())
+    while not (await asyncio.wait([work], timeout=DRAFT_SECONDS))[0]:
+        if steps := answer.steps:
+            await in_database(turns.save_draft, turn, steps, answer.text)
+
+    if work.cancelled() or work.exception():
+        status, message, kind = _failure(job, work)
+        error = "" if work.cancelled() else message
+        await in_database(turns.fail, turn, answer, status, error, kind)
+        await in_database(directory.record_turn, run.id, turn.index)
+        job.answering = False
+        job.publish("error", message=message, kind=kind)
+        return
+    fanout = await in_database(turns.accept, turn, answer, work.result())
+    job.answering = False
+    job.publish("answer", text=turn.answer)
+    await fan_out(job, fanout, ends_turn=True)
+    if fanout.turn.run.compact_at:
+        await automatic.compact_if_due(job, turn.index)
+    await in_database(directory.record_turn, run.id, turn.index)
+    job.publish("turn-complete")
+
+
+def _failure(job: Job, work: asyncio.Task[int | None]) -> tuple[str, str, str]:
+    """The status, message and kind of an answer that did not finish."""
+    if work.cancelled():
+        status = job.stopped_as or Turn.Status.INTERRUPTED
+        return status, f"The answer was {status}.", str(status)
+    error = work.exception()
+    if isinstance(error, ModelError):
+        return Turn.Status.FAILED, str(error), error.kind
+    logger.error("An answer of run %s failed", job.run_id, exc_info=error)
+    return Turn.Status.FAILED, f"Unexpected {type(error).__name__}: {error}", "bug"
+
+
+def _refuse_while_answering(run_id: str) -> None:
+    if is_answering(run_id):
+        raise Busy("This run is still answering. Wait for it, or stop it.")
+
+
+def refuse_when_full() -> None:
+    if len(jobs_of()) >= limits.TURNS_IN_FLIGHT:
+        raise Overloaded(f"{limits.TURNS_IN_FLIGHT} turns are under way. Wait for one to end.")

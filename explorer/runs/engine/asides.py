@@ -1,0 +1,129 @@
+"""Baselines made beside a turn's own cards: for a comparison, a way in, or automatic compaction.
+
+They are Cards, so they can be inspected and adopted like any other, but the turn does not show
+them and their calls are counted among its overheads.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from django.db import transaction
+
+from compaction import Model, ModelError, ModelRef, Options, Usage, get_strategy
+from compaction.context.usage import unreported
+from compaction.formats.records import Json, known
+from explorer.common.database_thread import in_database
+from explorer.common.errors import Refusal
+from explorer.runs.engine import turns
+from explorer.runs.engine.evidence import evidence_of
+from explorer.runs.models import Card, Run, Turn
+from explorer.runs.store.contexts import Context
+from explorer.runs.store.setups import Setup, open_model
+from explorer.tools import TOOL_SPECS
+from fanout import Probe, ProbeResult, run_fanout
+
+Group = Literal["compare", "fit", "automatic"]
+
+COMPARING = ("compare", "quiz", "try")
+"""The purposes of the overheads that a comparison adds to its turn."""
+
+_PURPOSES = {"compare": "compare", "automatic": "automatic compaction"}
+
+
+def cards_of(turn: Turn, group: Group) -> list[Card]:
+    return list(turn.cards.filter(aside=True, superseded=False, probe_id__startswith=f"{group}:"))
+
+
+def clear(turn: Turn, group: Group) -> None:
+    """One that was ever adopted stays on record, for its switch."""
+    cards = turn.cards.filter(aside=True, probe_id__startswith=f"{group}:")
+    cards.filter(switches=None).delete()
+    cards.update(superseded=True)
+
+
+def opened(run: Run, ref: ModelRef) -> Model:
+    try:
+        return open_model(run, ref)
+    except ModelError as error:
+        raise Refusal(str(error)) from error
+
+
+def cost_json(model: ModelRef, usage: Usage, latency_ms: int | None) -> Json:
+    return usage.to_json() | known(model=model.to_json(), latencyMs=latency_ms)
+
+
+async def count(turn: Turn, purpose: str, cost: Json) -> None:
+    """Add to the run's cost, even while the caller is being stopped."""
+    await asyncio.shield(in_database(turns.add_overhead, turn.run_id, turn.index, purpose, cost))
+
+
+async def make(
+    turn: Turn,
+    context: Context,
+    group: Group,
+    strategy_ids: Sequence[str],
+    options: Options,
+    on_landed: Callable[[], None] = lambda: None,
+) -> list[Card]:
+    """Run these strategies on the turn, and save each as it lands."""
+    run, model = turn.run, opened(turn.run, turn.run.fanout_ref)
+    cards = {id_: _card(turn, group, id_, options) for id_ in strategy_ids}
+    waiting = set(strategy_ids)
+
+    async def land(result: ProbeResult) -> None:
+        waiting.discard(result.probe_id)
+        await asyncio.shield(in_database(_save, cards[result.probe_id], context, group, result))
+        on_landed()
+
+    try:
+        await run_fanout(
+            context.messages,
+            model,
+            [card.pinned_probe for card in cards.values()],
+            on_result=land,
+            tools=TOOL_SPECS if turn.with_tools else (),
+            answered_by=run.answer_ref if turn.context == run.context and turn.question else None,
+            schedule=Setup.of(run).schedule,
+            sizer=turn.sizer,
+            cold_ms_per_token=run.cold_ms_per_token,
+            open_model=partial(open_model, run),
+        )
+    except asyncio.CancelledError:
+        # A call that was dropped midway may still be billed.
+        if any(get_strategy(id_).uses_model for id_ in waiting):
+            await count(
+                turn, _PURPOSES[group], cost_json(model.ref, unreported(model.rates()), None)
+            )
+        raise
+    return list(cards.values())
+
+
+def _card(turn: Turn, group: Group, strategy_id: str, options: Options) -> Card:
+    probe = Probe(strategy_id, get_strategy(strategy_id).name, "baseline", "", strategy_id, options)
+    return Card(
+        turn=turn,
+        order=0,
+        aside=True,
+        status=Card.Status.LANDED,
+        # No probe's own id has a colon.
+        probe_id=f"{group}:{strategy_id}"[:64],
+        probe_json=probe.to_json(),
+        pinned_facts=turn.run.pinned_facts,
+    )
+
+
+@transaction.atomic
+def _save(card: Card, context: Context, group: Group, result: ProbeResult) -> None:
+    turn = card.turn
+    turn.cards.filter(probe_id=card.probe_id).update(superseded=True)
+    card.replacement = None if result.replacement is None else context.refer(result.replacement)
+    card.result_json = replace(result, replacement=None).to_json()
+    card.evidence = evidence_of(turn, context, result)
+    card.save()
+    turn.run.touch()
+    if result.calls:
+        cost = cost_json(result.model, result.usage, result.latency_ms)
+        turns.add_overhead(turn.run_id, turn.index, _PURPOSES[group], cost)

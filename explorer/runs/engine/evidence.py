@@ -1,0 +1,36 @@
+"""What is worked out once about a baseline, as it lands, so that drawing its card costs nothing."""
+
+from collections import defaultdict
+
+from compaction import ModelError, Rates, payback, shared_tokens
+from compaction.formats.records import Json, known
+from explorer.runs.models import Run, Turn
+from explorer.runs.store import spans
+from explorer.runs.store.contexts import Context
+from explorer.runs.store.setups import open_model
+from fanout import ProbeResult
+
+
+def evidence_of(turn: Turn, context: Context, result: ProbeResult) -> Json:
+    """When it pays for itself, and the positions of the messages that it does not keep."""
+    if result.replacement is None:
+        return {}
+    shared = shared_tokens(context.messages, result.replacement, turn.sizer)
+    before = result.tokens_before or turn.tokens_after
+    paid = payback(before, result.result_tokens, shared, answer_rates(turn.run))
+    lost = defaultdict(list)
+    for position, fate in zip(context.positions, result.fates, strict=False):
+        if fate != "kept":
+            lost[fate].append(position)
+    return {
+        "payback": known(turns=paid.turns, label=paid.label, detail=paid.detail),
+        "fates": {fate: spans.pack(positions) for fate, positions in lost.items()},
+    }
+
+
+def answer_rates(run: Run) -> Rates | None:
+    """The answer model's: it is the one that will read the context."""
+    try:
+        return open_model(run, run.answer_ref).rates()
+    except ModelError:
+        return None

@@ -1,0 +1,201 @@
+"""The life of a turn in the database, one transaction a step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from compaction.context.messages import Message
+from compaction.context.model import ModelError, ModelRef
+from compaction.context.usage import Usage, unreported
+from compaction.formats.records import Json, to_record
+from explorer.common import limits
+from explorer.common.errors import Busy, Refusal, TooLarge
+from explorer.runs.engine import calibration
+from explorer.runs.engine.answer import Answer
+from explorer.runs.engine.evidence import evidence_of
+from explorer.runs.models import Card, Run, Turn
+from explorer.runs.store.contexts import Context, live_context, turn_context
+from explorer.runs.store.runs import as_title, get_run, get_turn, join_context
+from explorer.runs.store.setups import open_model
+from fanout import Probe, ProbeResult
+from fanout.runner import CUT_OFF
+
+
+@dataclass(frozen=True, slots=True)
+class Fanout:
+    """Pending cards and all that is needed to fill them."""
+
+    turn: Turn
+    context: Context
+    cards: list[Card]
+
+
+@transaction.atomic
+def begin(run_id: str, question: str, notices: Sequence[str] = ()) -> tuple[Turn, Context]:
+    """The caller knows that nothing is under way in this run, so any open turn was abandoned."""
+    run = get_run(run_id)
+    settle(run.turns.filter(index=run.turn_count - 1))
+    context = live_context(run)
+    turn = Turn.objects.create(
+        run=run,
+        index=run.turn_count,
+        question=question,
+        notices=list(notices),
+        context=run.context,
+        lineage=run.lineage,
+        tokens_before=run.context_tokens,
+        tokens_after=run.context_tokens,
+    )
+    run.turn_count += 1
+    run.title = run.title or as_title(question)
+    run.commit("turn_count", "title")
+    return turn, context
+
+
+def save_draft(turn: Turn, steps: Sequence[Message], text: str) -> None:
+    Turn.objects.filter(pk=turn.pk).update(steps=[to_record(m) for m in steps], answer=text)
+
+
+@transaction.atomic
+def fail(turn: Turn, answer: Answer, status: str, error: str = "", kind: str = "") -> None:
+    run = _record_answer(turn, answer)
+    turn.status, turn.error, turn.error_kind = status, error, kind
+    turn.save()
+    run.commit()
+
+
+@transaction.atomic
+def accept(turn: Turn, answer: Answer, window: int | None) -> Fanout:
+    """Add the answer to the context, and lay out its cards."""
+    run = _record_answer(turn, answer)
+    before, added = live_context(run), turn.messages
+    turn.notices += calibration.learn_size(run, before, answer)
+    calibration.learn_speed_from_answer(run, before, answer)
+    run.window = window or run.window
+    turn.calibrate(run.sizer)
+    turn.status, turn.with_tools = Turn.Status.PROBING, bool(answer.request.tools)
+    turn.tokens_before = run.sizer.total(before.messages)
+    turn.tokens_after = run.sizer.total([*before.messages, *added])
+    join_context(run, turn, len(added))
+    turn.save()
+    run.commit()
+    probes = [Probe.from_json(probe) for probe in run.probes]
+    cards = Card.objects.bulk_create(_card(turn, p, order) for order, p in enumerate(probes))
+    context = Context((*before.positions, *turn.positions), (*before.messages, *added))
+    return Fanout(turn, context, cards)
+
+
+@transaction.atomic
+def reopen(run_id: str, index: int, probes: Sequence[Probe] | None) -> Fanout:
+    """Lay out cards on an earlier turn: these probes, else the skipped ones, else the run's."""
+    turn = get_turn(run_id, index)
+    if not turn.answered:
+        raise Refusal("That turn has no answer to probe. Retry it first.")
+    current = {card.probe_id: card for card in turn.current_cards()}
+    if probes is None:
+        probes = [card.probe for card in current.values() if card.status == Card.Status.SKIPPED]
+        probes = probes or [Probe.from_json(probe) for probe in turn.run.probes]
+    replaced = [current[probe.id] for probe in probes if probe.id in current]
+    if any(card.status == Card.Status.PENDING for card in replaced):
+        raise Busy("That probe is still running. Wait for it, or stop it.")
+    orders = {probe_id: card.order for probe_id, card in current.items()}
+    for probe in probes:
+        orders.setdefault(probe.id, len(orders))
+    if len(orders) > limits.PROBES_PER_RUN:
+        raise TooLarge(f"A turn holds at most {limits.PROBES_PER_RUN} probes. Use a later turn.")
+    turn.cards.filter(pk__in=[card.pk for card in replaced]).update(superseded=True)
+    cards = Card.objects.bulk_create(_card(turn, probe, orders[probe.id]) for probe in probes)
+    turn.run.touch()
+    return Fanout(turn, turn_context(turn), cards)
+
+
+@transaction.atomic
+def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
+    run = get_run(fanout.turn.run_id)
+    for card, result in landed:
+        kept = None if result.replacement is None else fanout.context.refer(result.replacement)
+        card.status, card.replacement = Card.Status.LANDED, kept
+        card.result_json = replace(result, replacement=None).to_json()
+        card.evidence = evidence_of(fanout.turn, fanout.context, result)
+        card.save(update_fields=["status", "replacement", "result_json", "evidence"])
+        run.charge(result.usage)
+        if result.probe_id == "title" and not run.renamed and CUT_OFF not in result.notes:
+            run.title = as_title(result.text) or run.title
+        calibration.learn_speed_from_probe(run, result)
+    run.commit("cost_usd", "unpriced_calls", "title", "cold_ms_per_token")
+
+
+@transaction.atomic
+def add_overhead(run_id: str, index: int, purpose: str, cost: Json) -> None:
+    """Count a call that is neither an answer nor a probe."""
+    turn = get_turn(run_id, index)
+    turn.overheads.append({"purpose": purpose, **cost})
+    turn.save(update_fields=["overheads"])
+    turn.run.charge(Usage.from_json(cost))
+    turn.run.commit()
+
+
+@transaction.atomic
+def close(fanout: Fanout, *, ends_turn: bool) -> None:
+    if waiting := [card.pk for card in fanout.cards if card.status == Card.Status.PENDING]:
+        skip(Card.objects.filter(pk__in=waiting))
+    if ends_turn:
+        Turn.objects.filter(pk=fanout.turn.pk).update(status=Turn.Status.COMPLETE)
+    fanout.turn.run.touch()
+
+
+def settle(turns: QuerySet[Turn]) -> None:
+    """Close whatever a dead process or a failed write left open among these turns."""
+    unfinished = turns.filter(status__in=[Turn.Status.ANSWERING, Turn.Status.PROBING])
+    for turn in unfinished:
+        if turn.answered:
+            turn.status = Turn.Status.COMPLETE
+        else:
+            usage = _abandoned(turn.run, turn.run.answer_ref)
+            turn.status, turn.usage_json = Turn.Status.INTERRUPTED, usage.to_json()
+            turn.run.charge(usage)
+        turn.save(update_fields=["status", "usage_json"])
+        turn.run.commit("cost_usd", "unpriced_calls")
+        skip(turn.cards.all())
+
+
+def skip(cards: QuerySet[Card]) -> None:
+    """Give up those of these cards that have not landed."""
+    waiting = cards.filter(status=Card.Status.PENDING)
+    paid: dict[Turn, bool] = {}
+    for card in waiting.select_related("turn__run"):
+        run = card.turn.run
+        usage = _abandoned(run, card.probe.model_ref or run.fanout_ref)
+        paid[card.turn] = paid.get(card.turn, False) or usage.cost_usd is None
+    waiting.update(status=Card.Status.SKIPPED)
+    for turn, unpriced in paid.items():
+        if unpriced:
+            add_overhead(turn.run_id, turn.index, "skipped probes", {})
+        turn.run.touch()
+
+
+def _abandoned(run: Run, ref: ModelRef) -> Usage:
+    """A paid call that was dropped midway may still be billed, so its cost is not known."""
+    try:
+        return unreported(open_model(run, ref).rates())
+    except ModelError:
+        return Usage()
+
+
+def _record_answer(turn: Turn, answer: Answer) -> Run:
+    turn.run = run = get_run(turn.run_id)
+    usage = Usage.total(answer.usages)
+    turn.steps, turn.answer = [to_record(message) for message in answer.steps], answer.text
+    turn.notices = [*turn.notices, *answer.notices]
+    turn.latency_ms, turn.first_token_ms = answer.latency_ms, answer.first_token_ms
+    turn.usage_json = usage.to_json()
+    run.charge(usage)
+    return run
+
+
+def _card(turn: Turn, probe: Probe, order: int) -> Card:
+    card = Card(turn=turn, order=order, probe_id=probe.id, probe_json=probe.to_json())
+    card.pinned_facts = turn.run.pinned_facts if probe.kind == "baseline" else []
+    return card

@@ -1,0 +1,1 @@
+"""A run as files: its directory, exports and imports."""

@@ -1,0 +1,7 @@
+"""A run's directory: the database's account of it, as files that other tools can read."""
+
+from explorer.runs.files.directory.disk import folder_of
+from explorer.runs.files.directory.layout import render
+from explorer.runs.files.directory.mirror import record_turn, recover, remove, rewrite
+
+__all__ = ["folder_of", "record_turn", "recover", "remove", "render", "rewrite"]

@@ -1,0 +1,81 @@
+"""Which files a run has, and `meta.json`, which vouches for the others."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from compaction.formats.records import Json, known
+from compaction.result import RECORD_KINDS
+from explorer.runs.files.directory import disk, transcript
+from explorer.runs.files.directory.fanout_log import FANOUT, fanout_line
+from explorer.runs.files.directory.history_log import HISTORY, history_lines, row_json, turn_line
+from explorer.runs.files.directory.snapshot import Snapshot
+from explorer.runs.models import Run, Turn
+from explorer.runs.store.shapes import timestamp
+
+META = "meta.json"
+SESSION_TYPE = "context-explorer"
+FORMAT_VERSION = 1
+
+
+def render(run_id: str) -> dict[str, bytes]:
+    """Every file by name, `meta.json` last. A run with no turns has none."""
+    snapshot = Snapshot.of(run_id)
+    run = snapshot.run
+    if not snapshot.turns:
+        return {}
+    lines = transcript.segments(snapshot) | transcript.learnings(snapshot)
+    files = {name: disk.jsonl(content) for name, content in lines.items()}
+    files[FANOUT] = disk.jsonl(fanout_line(*entry) for entry in snapshot.timeline())
+    files[HISTORY] = disk.jsonl(history_lines(snapshot))
+    sizes = {name: len(content) for name, content in files.items()}
+    in_force = snapshot.switches.index(run.switch) if run.switch else None
+    return files | {META: meta_file(run, sizes, len(snapshot.switches), in_force)}
+
+
+def additions(turn: Turn) -> dict[str, bytes]:
+    """What the newest turn adds to the end of each file."""
+    return {
+        transcript.LIVE_SEGMENT: disk.jsonl(transcript.message_lines(turn)),
+        FANOUT: disk.jsonl([fanout_line(turn)]),
+        HISTORY: disk.jsonl([turn_line(turn)]),
+    }
+
+
+def meta_file(run: Run, sizes: Mapping[str, int], switches: int, in_force: int | None) -> bytes:
+    meta: Json = known(
+        sessionId=run.id,
+        created=timestamp(run.created_at),
+        lastUsed=timestamp(run.updated_at),
+        type=SESSION_TYPE,
+        formatVersion=FORMAT_VERSION,
+        title=run.title,
+        provider=run.answer_ref.provider,
+        model=run.answer_ref.name,
+        systemPrompt=run.system_prompt,
+        run=row_json(run),
+        switchCount=switches,
+        switchInForce=in_force,
+        files=dict(sizes),
+    )
+    return disk.jsonl([meta])
+
+
+def read_meta(folder: Path) -> Json:
+    """Empty if there is none that can be read."""
+    try:
+        meta = json.loads((folder / META).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return meta if isinstance(meta, dict) else {}
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Make the folder hold these files of a run and no older ones. Others' files are left."""
+    folder.mkdir(parents=True, exist_ok=True)
+    learnings = [folder / f"{kind}.jsonl" for kind in RECORD_KINDS]
+    for path in [*folder.glob(transcript.FROZEN_SEGMENTS), *learnings]:
+        if path.name not in files:
+            path.unlink(missing_ok=True)
+    for name, content in files.items():
+        disk.replace(folder / name, content)

@@ -1,0 +1,54 @@
+"""Exports come from the database, so they are whole even when the run's directory is not."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from explorer.common.errors import Refusal
+from explorer.runs.files.directory import layout
+from explorer.runs.models import Run
+
+
+def export_folder(run: Run, folder: Path) -> None:
+    """Write into a new or empty folder, or bring an earlier export of this run up to date."""
+    files = _files(run)
+    if not is_free_for(run, folder):
+        raise Refusal(f"{folder} holds other files. Name a new or empty folder.")
+    layout.write_folder(folder, files)
+
+
+def is_free_for(run: Run, folder: Path) -> bool:
+    empty = not folder.exists() or not any(folder.iterdir())
+    return empty or layout.read_meta(folder).get("sessionId") == run.id
+
+
+def write_zip(runs: Sequence[Run], file: IO[bytes]) -> None:
+    """One folder for each run, named by its id."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for run in runs:
+            changed = max(run.updated_at.timetuple()[:6], (1980, 1, 1, 0, 0, 0))
+            for name, content in _files(run).items():
+                entry = zipfile.ZipInfo(f"{run.id}/{name}", changed)
+                archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+
+
+def zip_response(runs: Sequence[Run]) -> HttpResponse:
+    write_zip(runs, archive := io.BytesIO())
+    name = f"run-{runs[0].id}.zip" if len(runs) == 1 else f"{len(runs)}-runs.zip"
+    return download(archive.getvalue(), "application/zip", name)
+
+
+def download(content: str | bytes, content_type: str, name: str) -> HttpResponse:
+    disposition = content_disposition_header(True, name)
+    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+
+
+def _files(run: Run) -> dict[str, bytes]:
+    if not (files := layout.render(run.id)):
+        raise Refusal("This run has no turns, so there is nothing to export. Ask something first.")
+    return files

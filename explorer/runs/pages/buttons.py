@@ -1,0 +1,82 @@
+"""The page's buttons."""
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from explorer.common.database_thread import in_database
+from explorer.runs.engine import actions
+from explorer.runs.store import runs, switches
+from explorer.web.http import done, shows_refusals
+
+
+@require_POST
+@shows_refusals
+async def stop(request: HttpRequest, run_id: str) -> HttpResponse:
+    await actions.stop(run_id)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def continue_from(
+    request: HttpRequest, run_id: str, index: int, probe_id: str
+) -> HttpResponse:
+    await actions.switch(switches.continue_from, run_id, index, probe_id)
+    return done(close_sheet=True)
+
+
+@require_POST
+@shows_refusals
+async def restore(request: HttpRequest, run_id: str) -> HttpResponse:
+    await actions.switch(switches.restore, run_id)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def undo(request: HttpRequest, run_id: str) -> HttpResponse:
+    await actions.switch(switches.undo, run_id)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def probe(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    await actions.probe(run_id, index)
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def rerun(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
+    card = await in_database(runs.get_card, run_id, index, probe_id)
+    await actions.probe(run_id, index, [card.probe])
+    return done()
+
+
+@require_POST
+@shows_refusals
+async def configure(request: HttpRequest, run_id: str) -> HttpResponse:
+    probe_set, schedule = request.POST.get("probe_set", ""), request.POST.get("schedule", "")
+    await actions.change(runs.configure, run_id, probe_set=probe_set, schedule=schedule)
+    return done()
+
+
+@require_http_methods(["GET", "POST"])
+@shows_refusals
+async def rename(request: HttpRequest, run_id: str) -> HttpResponse:
+    if request.method == "POST":
+        await actions.change(runs.rename, run_id, request.POST.get("title", ""))
+        return done(close_sheet=True)
+    return render(request, "runs/rename.html", {"run": await sync_to_async(runs.get_run)(run_id)})
+
+
+@require_POST
+@shows_refusals
+async def delete(request: HttpRequest, run_id: str) -> HttpResponse:
+    await actions.delete(run_id)
+    return HttpResponseClientRedirect(reverse("runs:home"))

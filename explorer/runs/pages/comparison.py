@@ -1,0 +1,108 @@
+"""A turn's comparison page. While work goes on, the page asks for the parts that it changes."""
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect
+
+from compaction import strategies
+from explorer.runs.compare import quizzes, trials, way_in
+from explorer.runs.compare import strategies as comparing
+from explorer.runs.compare.work import Work, answered_turn, work_on
+from explorer.runs.engine.jobs import stop_all
+from explorer.runs.pages.probe_forms import whole
+from explorer.runs.pages.standings import Standings
+from explorer.web.http import shows_refusals
+
+
+@require_safe
+@shows_refusals
+async def page(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    def draw(work: Work | None) -> HttpResponse:
+        turn = answered_turn(run_id, index)
+        standings = Standings(turn, work)
+        shown = {
+            "budget": standings.comparison.budget or comparing.suggested_budget(turn),
+            "most_questions": quizzes.MOST_QUESTIONS,
+        }
+        return render(request, "choosing/compare.html", _shown(standings) | shown)
+
+    return await sync_to_async(draw)(work_on(run_id, index))
+
+
+@require_safe
+@shows_refusals
+async def progress(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    return await _update(request, run_id, index, request.GET.get("of", ""))
+
+
+@require_POST
+@shows_refusals
+async def compare(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    budget = whole(request.POST.get("budget", ""), "The budget") or 0
+    await comparing.compare(run_id, index, budget, with_model="with_model" in request.POST)
+    return await _update(request, run_id, index, "compare")
+
+
+@require_POST
+@shows_refusals
+async def quiz(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    count = whole(request.POST.get("count", ""), "The number of questions") or 0
+    await quizzes.quiz(run_id, index, None if "same" in request.POST else count)
+    return await _update(request, run_id, index, "quiz")
+
+
+@require_POST
+@shows_refusals
+async def try_question(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    form = request.POST
+    await trials.try_question(run_id, index, form.get("text", ""), form.getlist("context"))
+    return await _update(request, run_id, index, "try")
+
+
+@require_POST
+@shows_refusals
+async def adopt_answer(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    await trials.adopt(run_id, index, request.POST.get("key", ""))
+    return HttpResponseClientRedirect(reverse("runs:run", args=[run_id]))
+
+
+@require_POST
+@shows_refusals
+async def stop(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    work = work_on(run_id, index)
+    await stop_all([work] if work else [])
+    return await _update(request, run_id, index, work.kind if work else "")
+
+
+@require_POST
+@shows_refusals
+async def fit(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    offer = await way_in.offer(run_id, index, whole(request.POST.get("budget", ""), "The budget"))
+    shown = {"offer": offer, "run_id": run_id, "index": index}
+    return render(request, "choosing/way_in.html", shown)
+
+
+async def _update(request: HttpRequest, run_id: str, index: int, kind: str) -> HttpResponse:
+    def draw(work: Work | None) -> HttpResponse:
+        standings = Standings(answered_turn(run_id, index), work)
+        # Nothing new is stored while a call is under way, but a trial's answers are streaming.
+        same = work and kind != "try" and request.GET.get("seen") == standings.turn.run.version
+        shown = _shown(standings) | {"changed": "" if same else kind, "oob": True}
+        return render(request, "choosing/update.html", shown)
+
+    return await sync_to_async(draw)(work_on(run_id, index))
+
+
+def _shown(standings: Standings) -> dict[str, object]:
+    turn = standings.turn
+    return {
+        "standings": standings,
+        "strategies": strategies(),
+        "comparison": standings.comparison,
+        "work": standings.work,
+        "turn": turn,
+        "run": turn.run,
+    }

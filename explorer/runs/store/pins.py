@@ -1,0 +1,44 @@
+"""Pinning the messages and facts that every baseline of a run must keep word for word."""
+
+from django.db import transaction
+
+from compaction.pins import unpinned
+from explorer.common.errors import Refusal, TooLarge
+from explorer.runs.store.contexts import history
+from explorer.runs.store.runs import get_run
+
+FACT_LENGTH = 2000
+MOST_FACTS = 500
+
+
+@transaction.atomic
+def pin_message(run_id: str, position: int, *, pinned: bool) -> None:
+    run = get_run(run_id)
+    if not 0 < position < run.next_position:
+        raise Refusal("This run has no such message. Reload the page.")
+    others = set(run.pinned_positions) - {position}
+    run.pinned_positions = sorted(others | {position} if pinned else others)
+    run.commit("pinned_positions")
+
+
+@transaction.atomic
+def pin_fact(run_id: str, text: str) -> None:
+    run, fact = get_run(run_id), " ".join(text.strip().splitlines())
+    if not fact:
+        raise Refusal("Type a fact first.")
+    if len(fact) > FACT_LENGTH:
+        raise TooLarge(f"A fact can be {FACT_LENGTH:,} characters long. Pin its message instead.")
+    run.pinned_facts = list(dict.fromkeys([*run.pinned_facts, fact]))
+    if len(run.pinned_facts) > MOST_FACTS:
+        raise TooLarge(f"A run holds {MOST_FACTS} pinned facts at most. Unpin some first.")
+    run.commit("pinned_facts")
+
+
+@transaction.atomic
+def unpin_fact(run_id: str, fact: str) -> None:
+    """The message that lists it is released too, so the next baseline lists only the others."""
+    run = get_run(run_id)
+    messages = history(run)
+    run.pinned_facts = [other for other in run.pinned_facts if other != fact]
+    run.pinned_positions = [p for p in run.pinned_positions if unpinned([messages[p]], [fact])]
+    run.commit("pinned_facts", "pinned_positions")
