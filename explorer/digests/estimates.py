@@ -8,11 +8,11 @@ from django.db.models.functions import Least, Length
 
 from compaction import Rates, get_strategy
 from compaction.formats.records import Json, known
+from explorer.common.figures import dollars
 from explorer.digests.pipeline import Recipe
 from explorer.digests.readers import price
 from explorer.digests.story import TOOL_TOKENS
 from explorer.explorations.models import SourceSession
-from explorer.web.templatetags.figures import dollars
 
 _INSTRUCTIONS = 180
 _REPLY = 220

@@ -10,8 +10,7 @@ from explorer.common.data_folder import data_dir
 from explorer.explorations.lookup import AmbiguousSession, UnknownSession, resolve, short_id
 from explorer.explorations.models import EntryRow, SourceSession
 from explorer.explorations.search.full_text import search
-from explorer.explorations.sync import uploads
-from explorer.explorations.sync import writer as store
+from explorer.explorations.sync import uploads, writer
 from explorer.explorations.sync.syncer import add_folder, forget_folder, prune, sync, uploads_dir
 from explorer.runs.models import Run
 from explorer.transcripts.base.files import TranscriptError
@@ -215,8 +214,8 @@ def test_a_sync_that_dies_midway_is_carried_on(monkeypatch):
     for number in range(5):
         log.turn(f"prompt{number}")
     path = log.write()
-    monkeypatch.setattr(store, "_BATCH_ROWS", 4)
-    flush = store.Writer.flush
+    monkeypatch.setattr(writer, "_BATCH_ROWS", 4)
+    flush = writer.Writer.flush
 
     def dies_the_third_time(writer):
         if EntryRow.objects.count() == 8:
@@ -224,7 +223,7 @@ def test_a_sync_that_dies_midway_is_carried_on(monkeypatch):
         flush(writer)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(store.Writer, "flush", dies_the_third_time)
+        patch.setattr(writer.Writer, "flush", dies_the_third_time)
         sync()
     assert (EntryRow.objects.count(), ids(SourceSession.objects.matching())) == (8, [])
     assert search("prompt0") == []

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 
 from explorer.runs.files import directory
 from explorer.runs.models import Card, Run, Turn
-from explorer.runs.store import runs as store
+from explorer.runs.store.runs import get_run
 from tests.support.histories import fail_turn, files_of, new_run, take_turn
 from tests.support.runs import ApiRun
 
@@ -40,7 +40,7 @@ def listed(admin, url, **query):
 
 
 def test_search_and_filters_narrow_the_totals(admin, runs):
-    tidy, failed = map(store.get_run, runs)
+    tidy, failed = map(get_run, runs)
     assert listed(admin, RUNS) == ([failed, tidy], {"Runs": "2", "Turns": "3", "Cost": "≥ $0.0160"})
     assert listed(admin, RUNS, q="otters") == (
         [tidy],

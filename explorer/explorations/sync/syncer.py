@@ -14,7 +14,6 @@ from compaction.formats.records import Json, known
 from explorer.common.data_folder import data_dir
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
 from explorer.explorations.sync import kinship
-from explorer.explorations.sync import writer as store
 from explorer.explorations.sync.parser import (
     READERS_VERSION,
     Job,
@@ -24,6 +23,7 @@ from explorer.explorations.sync.parser import (
     status_of,
 )
 from explorer.explorations.sync.rows import Rows
+from explorer.explorations.sync.writer import Writer, delete
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.registry import SOURCES, describe_skipped, files_in
 
@@ -125,7 +125,7 @@ def forget_folder(folder: str | Path) -> int:
             raise ValueError(f"{folder} was never added. The added folders are: {added}.")
         inside = {"path__gte": f"{path}{os.sep}", "path__lt": f"{path}{chr(ord(os.sep) + 1)}"}
         SourceFile.objects.filter(**inside).delete()
-        removed = store.delete(SourceSession.objects.filter(**inside))
+        removed = delete(SourceSession.objects.filter(**inside))
         SessionFolder.objects.filter(path=str(path)).delete()
         return removed
 
@@ -133,7 +133,7 @@ def forget_folder(folder: str | Path) -> int:
 def prune() -> int:
     """Removes the sessions that their tools have deleted, and returns how many."""
     with _one_at_a_time():
-        return store.delete(SourceSession.objects.filter(file=None))
+        return delete(SourceSession.objects.filter(file=None))
 
 
 def uploads_dir() -> Path:
@@ -182,7 +182,7 @@ def _revisions(path: str) -> dict[str, str]:
 
 def _read(jobs: list[Job], report: SyncReport, progress: Progress | None = None) -> list[int]:
     """Stores the sessions of these files, and returns the keys of their rows."""
-    writer = store.Writer()
+    writer = Writer()
     file_ids = dict(SourceFile.objects.values_list("path", "pk")) if jobs else {}
     stored: list[int] = []
     with closing(parse_all(jobs)) as results:
@@ -199,7 +199,7 @@ def _read(jobs: list[Job], report: SyncReport, progress: Progress | None = None)
 
 
 def _store_file(
-    writer: store.Writer,
+    writer: Writer,
     path: str,
     known_id: int | None,
     results: Iterator[Parsed],
@@ -239,5 +239,5 @@ def _release_deleted_files(report: SyncReport) -> None:
 def _let_go(sessions: QuerySet[SourceSession], report: SyncReport) -> None:
     """Tools purge old sessions unasked, so those are kept. A run is deleted on purpose."""
     transient = [name for name, source in SOURCES.items() if not source.outlives_file]
-    report.sessions["removed"] += store.delete(sessions.filter(source__in=transient))
+    report.sessions["removed"] += delete(sessions.filter(source__in=transient))
     report.sessions["archived"] += sessions.update(file=None, revision="")

@@ -7,10 +7,10 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from compaction.context.model import Model, ModelError
 from explorer import providers
+from explorer.common.figures import UNKNOWN, dollars, duration, number
 from explorer.console.output import Output
 from explorer.runs.report.bench.ways import WAYS, Measurement, Way, estimated_cost, measure, warm_up
 from explorer.runs.store.setups import default_setup
-from explorer.web.templatetags.figures import UNKNOWN, dollars, duration, number
 
 FEWEST_TOKENS, MOST_TOKENS = 100, 1_000_000
 _REPLY_ROOM = 600

@@ -10,6 +10,7 @@ from compaction import Compaction, CompactionError, Message, ModelError, Options
 from compaction.formats.plain_text import handoff
 from compaction.formats.records import Json, known, to_json
 from explorer import providers
+from explorer.common.figures import dollars
 from explorer.common.redaction import mask_message
 from explorer.console.output import Output, inert
 from explorer.digests.readers import privacy_notice
@@ -22,7 +23,6 @@ from explorer.runs.store.setups import default_setup
 from explorer.tools import TOOL_SPECS
 from explorer.transcripts.beats import context_at
 from explorer.transcripts.umwelten import RUNS
-from explorer.web.templatetags.figures import dollars
 
 
 @dataclass(frozen=True, slots=True)

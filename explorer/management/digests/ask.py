@@ -12,6 +12,7 @@ from rich.text import Text
 from compaction import ModelError
 from explorer.common.claim import running_url
 from explorer.common.errors import Refusal
+from explorer.common.figures import dollars, number
 from explorer.console.output import one_line, plain
 from explorer.digests.answers import Answer, ask
 from explorer.digests.readers import open_reader, privacy_notice
@@ -19,7 +20,6 @@ from explorer.digests.scopes import find_scope
 from explorer.management.digests.model_loop import add_model, model_loop
 from explorer.management.sessions.subcommand import Invocation, add_filters, filtered
 from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT
-from explorer.web.templatetags.figures import dollars, number
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,13 +10,13 @@ from django.core.management import CommandError
 
 from compaction import Usage, strategies
 from compaction.context.text import count
+from explorer.common.figures import dollars, number
 from explorer.console.output import inert, one_line
 from explorer.digests.readers import open_reader, privacy_notice
 from explorer.explorations.lookup import UnknownSession, resolve, short_id
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.management.digests.model_loop import add_model, model_loop
 from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
-from explorer.web.templatetags.figures import dollars, number
 
 if TYPE_CHECKING:
     from explorer.digests.builds import Build, Item

@@ -7,12 +7,12 @@ from rich.text import Text
 
 from compaction import Usage
 from compaction.formats.records import Json
+from explorer.common.figures import dollars
 from explorer.console.output import Output, figures, number, one_line, plain
 from explorer.digests import insights
 from explorer.digests.models import OUTCOMES
 from explorer.management.digests.search import NO_DIGESTS
 from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
-from explorer.web.templatetags.figures import dollars
 
 _BAR_WIDTH = 24
 

@@ -13,14 +13,14 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.text import smart_split
 
+from explorer.common.figures import number
 from explorer.runs.admin.history import HistoryAdmin
 from explorer.runs.engine.jobs import jobs_of
 from explorer.runs.files import directory
 from explorer.runs.files.transfer.exports import zip_response
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.report.sums import Sum
-from explorer.runs.store import runs as store
-from explorer.web.templatetags.figures import number
+from explorer.runs.store.runs import rename
 
 TURNS_A_PAGE = 20
 
@@ -118,7 +118,7 @@ class RunAdmin(HistoryAdmin):
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         if form.has_changed():
-            store.rename(obj.pk, obj.title)
+            rename(obj.pk, obj.title)
             transaction.on_commit(partial(directory.rewrite, obj.pk))
 
     def get_deleted_objects(

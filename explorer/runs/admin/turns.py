@@ -4,9 +4,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
+from explorer.common.figures import dollars, duration, number
 from explorer.runs.admin.history import HistoryAdmin, excerpt, json_number, run_link, usage_totals
 from explorer.runs.models import Turn
-from explorer.web.templatetags.figures import dollars, duration, number
 
 
 class TurnAdmin(HistoryAdmin):

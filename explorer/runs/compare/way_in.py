@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from compaction import strategies, user
 from explorer.common.database_thread import in_database
-from explorer.runs.compare.strategies import options_for
+from explorer.runs.compare.sweep import options_for
 from explorer.runs.engine import asides
 from explorer.runs.files import directory
 from explorer.runs.models import Card, Turn

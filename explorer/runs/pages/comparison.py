@@ -8,8 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from compaction import strategies
-from explorer.runs.compare import quizzes, trials, way_in
-from explorer.runs.compare import strategies as comparing
+from explorer.runs.compare import quizzes, sweep, trials, way_in
 from explorer.runs.compare.work import Work, answered_turn, work_on
 from explorer.runs.engine.jobs import stop_all
 from explorer.runs.pages.probe_forms import whole
@@ -24,7 +23,7 @@ async def page(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
         turn = answered_turn(run_id, index)
         standings = Standings(turn, work)
         shown = {
-            "budget": standings.comparison.budget or comparing.suggested_budget(turn),
+            "budget": standings.comparison.budget or sweep.suggested_budget(turn),
             "most_questions": quizzes.MOST_QUESTIONS,
         }
         return render(request, "choosing/compare.html", _shown(standings) | shown)
@@ -42,7 +41,7 @@ async def progress(request: HttpRequest, run_id: str, index: int) -> HttpRespons
 @shows_refusals
 async def compare(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     budget = whole(request.POST.get("budget", ""), "The budget") or 0
-    await comparing.compare(run_id, index, budget, with_model="with_model" in request.POST)
+    await sweep.compare(run_id, index, budget, with_model="with_model" in request.POST)
     return await _update(request, run_id, index, "compare")
 
 

@@ -15,7 +15,7 @@ from explorer import providers
 from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
 from explorer.runs.store import contexts
-from explorer.runs.store import runs as store
+from explorer.runs.store.runs import get_run, get_turn
 from explorer.runs.store.setups import Setup, default_setup
 from explorer.web.http import shows_refusals, whole_number
 
@@ -33,7 +33,7 @@ async def home(request: HttpRequest) -> HttpResponse:
 @shows_refusals
 @sync_to_async
 def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
-    run = store.get_run(run_id)
+    run = get_run(run_id)
     window = presenters.turn_window(run, whole_number(request.GET.get("turn")))
     shown = {"run": run, "window": window, "status": presenters.status_of(run), "open_id": run.id}
     return _page(request, Setup.of(run), shown)
@@ -56,8 +56,8 @@ async def model_options(request: HttpRequest) -> HttpResponse:
 @sync_to_async
 def context(request: HttpRequest, run_id: str) -> HttpResponse:
     index = whole_number(request.GET.get("turn"))
-    turn = None if index is None else store.get_turn(run_id, index)
-    run = turn.run if turn else store.get_run(run_id)
+    turn = None if index is None else get_turn(run_id, index)
+    run = turn.run if turn else get_run(run_id)
     shown = contexts.turn_context(turn) if turn else contexts.live_context(run)
     pairs = list(zip(shown.positions, shown.messages, strict=True))
     page = Paginator(pairs, MESSAGES_PER_PAGE).get_page(request.GET.get("page"))

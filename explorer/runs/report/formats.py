@@ -4,10 +4,10 @@ import csv
 import io
 
 from compaction.formats.records import Json, known
+from explorer.common.figures import duration, number
 from explorer.runs.report.calls import Call
 from explorer.runs.report.reports import Report
 from explorer.runs.report.totals import Totals
-from explorer.web.templatetags.figures import duration, number
 
 TABLE_HEADINGS = (
     "Calls", "Failed", "Prompt", "Cached", "Evaluated", "Output", "Cost",

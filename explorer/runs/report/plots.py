@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from explorer.common.figures import dollars, duration, number, percent
 from explorer.runs.files.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.report.calls import Call
 from explorer.runs.report.reports import Report
 from explorer.runs.report.totals import Totals
 from explorer.web.charts import Bar, BarChart, LineChart, Mark, Segment, Series, Tone
-from explorer.web.templatetags.figures import dollars, duration, number, percent
 
 TurnUrl = Callable[[int], str]
 """From a turn's number, counted from 1."""

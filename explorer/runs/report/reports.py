@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from explorer.common.errors import Refusal
+from explorer.common.figures import dollars, duration, number
 from explorer.runs.files.directory.fanout_log import FANOUT, figures_line
 from explorer.runs.files.directory.snapshot import Snapshot
 from explorer.runs.files.transfer.bundles import run_folders
@@ -15,7 +16,6 @@ from explorer.runs.files.transfer.original import logged_turns
 from explorer.runs.report.calls import Call, calls_of
 from explorer.runs.report.totals import Savings, Totals
 from explorer.runs.store.runs import as_title
-from explorer.web.templatetags.figures import dollars, duration, number
 
 _KIND_ORDER = ("answer", "annotation", "baseline", "overhead")
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from explorer.web.templatetags.figures import UNKNOWN, dollars, duration, number
+from explorer.common.figures import UNKNOWN, dollars, duration, number
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django import template
 
-from explorer.web.templatetags.figures import percent
+from explorer.common.figures import percent
 from fanout import ProbeResult
 from fanout.results import MissCause
 

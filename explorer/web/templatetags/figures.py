@@ -1,53 +1,17 @@
-"""How figures and model text are shown. An unknown figure is never shown as zero."""
+"""Template filters for figures, times and model text."""
 
 from datetime import datetime
 
 from django import template
 from django.utils.timesince import timesince
 
+from explorer.common.figures import dollars, duration, number, percent
 from explorer.web.markdown import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)
-
-UNKNOWN = "unknown"
-
-
-@register.filter
-def number(value: float | None) -> str:
-    return f"{value:,.0f}" if isinstance(value, int | float) else UNKNOWN
-
-
-@register.filter
-def duration(milliseconds: float | None) -> str:
-    if not isinstance(milliseconds, int | float):
-        return UNKNOWN
-    if milliseconds < 1000:
-        return f"{milliseconds:.0f} ms"
-    if milliseconds < 60_000:
-        return f"{milliseconds / 1000:.1f} s"
-    minutes, seconds = divmod(round(milliseconds / 1000), 60)
-    return f"{minutes} min {seconds} s"
-
-
-@register.filter
-def dollars(cost: float | None) -> str:
-    if not isinstance(cost, int | float):
-        return "cost unknown"
-    if cost == 0:
-        return "free"
-    if cost < 0.00001:
-        return "< $0.00001"
-    return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}" if cost >= 0.001 else f"${cost:.5f}"
-
-
-@register.filter
-def percent(share: float | None) -> str:
-    """Rounds towards the middle, so that only all is 100% and only none is 0%."""
-    if not isinstance(share, int | float):
-        return UNKNOWN
-    rounded = round(share * 100)
-    return f"{min(max(rounded, 1), 99) if 0 < share < 1 else rounded}%"
+for figure in (dollars, duration, number, percent):
+    register.filter(figure)
 
 
 @register.filter
