@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 
 _MOST = 1_000_000_000
 _FIELDS = {

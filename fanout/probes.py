@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from compaction import Options, get_strategy
+from compaction.context.json_values import Json, known
 from compaction.context.model import Model, ModelRef
-from compaction.formats.records import Json, known
 
 Kind = Literal["annotation", "baseline"]
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
+from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.model import ModelRef
 from compaction.context.usage import Usage
-from compaction.formats.records import Json, known, to_json
+from compaction.formats.records import to_json
 from compaction.result import Fate
 from fanout.probes import Kind
 

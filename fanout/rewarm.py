@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from time import perf_counter
 
+from compaction.context.json_values import Json
 from compaction.context.messages import user
 from compaction.context.model import Model, Request
-from compaction.formats.records import Json
 from fanout.prefix import Prefix
 from fanout.results import ProbeResult
 from fanout.scheduler import Scheduler

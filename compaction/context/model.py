@@ -5,9 +5,9 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message
 from compaction.context.usage import Rates, Usage
-from compaction.formats.records import Json
 
 
 @dataclass(frozen=True, slots=True)

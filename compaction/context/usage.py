@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 
 _JSON_KEYS = {
     "prompt": "promptTokens",

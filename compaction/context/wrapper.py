@@ -1,8 +1,8 @@
 """The base of a Model that adds something around another one's calls."""
 
+from compaction.context.json_values import Json
 from compaction.context.model import Model, ModelRef, Request, Traits
 from compaction.context.usage import Rates
-from compaction.formats.records import Json
 
 
 class ModelWrapper:

@@ -5,16 +5,10 @@ from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall
 
-Json = dict[str, Any]
-
 _FIELDS = tuple(field.name for field in fields(Message))
-
-
-def known(**values: Any) -> Json:
-    """A JSON object that omits what is unknown."""
-    return {key: value for key, value in values.items() if value is not None}
 
 
 def to_record(message: Message) -> Json:

@@ -6,8 +6,8 @@ from contextlib import aclosing
 from dataclasses import dataclass
 
 from compaction import Model, ModelError, Reply, Request, Usage, assistant, system, user
+from compaction.context.json_values import Json, known
 from compaction.context.model import TextDelta, Waiting
-from compaction.formats.records import Json, known
 from explorer.common.errors import Refusal
 from explorer.common.redaction import mask
 from explorer.digests.evidence import Evidence, Source, gather

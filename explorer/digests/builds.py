@@ -10,8 +10,8 @@ from django.db import IntegrityError
 from django.db.models import Exists, OuterRef, QuerySet
 
 from compaction import Model, ModelError, Usage
+from compaction.context.json_values import Json, known
 from compaction.context.model import Event, Notice, Waiting
-from compaction.formats.records import Json, known
 from explorer.digests.estimates import Estimate, estimate
 from explorer.digests.models import STATES, Digest
 from explorer.digests.pipeline import Recipe, digest_session

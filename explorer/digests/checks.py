@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from compaction.context.json_values import Json
 from compaction.context.text import count
-from compaction.formats.records import Json
 from explorer.digests.stages import Fact, Phase
 from explorer.digests.story import Scene
 from explorer.digests.words import invented, share_found, stems, words

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.digests.story import Scene
 from explorer.explorations.models import SourceSession
 from explorer.transcripts.beats import Beat

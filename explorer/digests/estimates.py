@@ -7,7 +7,7 @@ from django.db.models import Case, Q, Sum, When
 from django.db.models.functions import Least, Length
 
 from compaction import Rates, get_strategy
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.common.figures import dollars
 from explorer.digests.pipeline import Recipe
 from explorer.digests.readers import price

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from django.db.models import QuerySet
 
+from compaction.context.json_values import Json, known
 from compaction.context.sizes import estimate_text
 from compaction.context.text import clip, parts
-from compaction.formats.records import Json, known
 from explorer.common.redaction import mask
 from explorer.digests.links import link_to
 from explorer.digests.models import Digest, searchable

@@ -8,7 +8,7 @@ from itertools import combinations
 from django.db.models import Count, QuerySet, Sum
 
 from compaction import Usage
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.digests.instructions import read_instructions
 from explorer.digests.models import OUTCOMES, SOLUTION_TYPES, STATES, Digest
 from explorer.digests.words import words

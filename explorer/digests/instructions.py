@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.digests.words import share_found, stems, words
 from explorer.explorations.saved.membership import on_this_machine
 from explorer.transcripts.base.files import open_text

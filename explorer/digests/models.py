@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.digests.words import words
 from explorer.explorations.models import SourceSession
 

@@ -8,8 +8,8 @@ from typing import Self
 from django.db import transaction
 
 from compaction import Message, Model, ModelError, Usage, get_strategy
+from compaction.context.json_values import Json
 from compaction.context.text import clip
-from compaction.formats.records import Json
 from explorer.digests import computed
 from explorer.digests.abridgement import FREE_STRATEGY, read
 from explorer.digests.checks import Checker, distinct

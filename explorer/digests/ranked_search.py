@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.digests.models import Digest, searchable
 from explorer.digests.words import COMMON, words
 from explorer.explorations.models import SourceSession

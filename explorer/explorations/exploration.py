@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 
 if TYPE_CHECKING:
     from explorer.explorations.models import SourceSession

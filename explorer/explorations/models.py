@@ -10,7 +10,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from compaction.formats.records import Json, from_record, known
+from compaction.context.json_values import Json, known
+from compaction.formats.records import from_record
 from explorer.transcripts.beats import Beat
 from explorer.transcripts.transcript import Entry, EntryKind
 

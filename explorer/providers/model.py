@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message, user
 from compaction.context.model import (
     Event,
@@ -22,7 +23,6 @@ from compaction.context.model import (
 )
 from compaction.context.sizes import estimate_message
 from compaction.context.usage import Rates, Usage, unreported
-from compaction.formats.records import Json
 from explorer.providers import prices
 from explorer.providers.attempt import attempt
 from explorer.providers.catalog import number_setting

@@ -18,7 +18,7 @@ from compaction.context.model import ModelRef
 from compaction.context.sizes import Sizer
 from compaction.context.usage import Usage
 from compaction.formats.records import from_record
-from explorer.runs.store import spans
+from explorer.runs import spans
 from fanout import Probe, ProbeResult
 
 TITLE_LENGTH = 120

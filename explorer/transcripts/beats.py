@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from compaction.context.json_values import Json, known
 from compaction.context.messages import INJECTED, Message
 from compaction.context.sizes import estimate_message
 from compaction.context.text import shorten
 from compaction.context.validity import repair
-from compaction.formats.records import Json, known
 from explorer.transcripts.transcript import Entry
 
 _EXCERPT_CHARS = 1000

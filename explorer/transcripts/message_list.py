@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from compaction.formats.records import Json, from_json
+from compaction.context.json_values import Json
+from compaction.formats.records import from_json
 from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.fields import content_text, mapping, mappings, string
 from explorer.transcripts.base.files import MISSHAPEN, Reading

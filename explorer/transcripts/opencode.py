@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.fields import (
     as_text,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message
-from compaction.formats.records import Json
 from compaction.result import RECORD_KINDS
 from explorer.common.data_folder import data_dir
 from explorer.transcripts.base.builder import Builder, Draft

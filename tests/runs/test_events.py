@@ -3,8 +3,8 @@ import asyncio
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.runs import spans
 from explorer.runs.engine.events import EventLog
-from explorer.runs.store import spans
 
 
 async def test_a_slow_reader_misses_nothing_of_a_burst():

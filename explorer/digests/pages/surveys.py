@@ -10,7 +10,7 @@ from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.digests import insights
 from explorer.digests.models import OUTCOMES, SOLUTION_TYPES, Digest
 from explorer.digests.ranked_search import rank

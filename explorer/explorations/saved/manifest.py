@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.limits import MIB
 from explorer.explorations.exploration import Exploration, Member
 

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.saved.manifest import VERSION, ManifestError, read_manifest
 

@@ -10,7 +10,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import QuerySet
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.explorations.models import SourceSession
 from explorer.explorations.search.query import Query, marked
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from django.db import connection
 from django.utils import timezone
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.data_folder import data_dir
 from explorer.explorations.sync.parser import child_environment
 

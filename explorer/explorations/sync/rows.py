@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
-from compaction.formats.records import Json, to_record
+from compaction.formats.records import to_record
 from explorer.explorations.search.query import spaced_out
 from explorer.transcripts.beats import Beat, find_beats
 from explorer.transcripts.transcript import Entry, Transcript

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 from filelock import FileLock
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.common.data_folder import data_dir
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
 from explorer.explorations.sync import kinship

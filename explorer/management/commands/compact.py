@@ -7,8 +7,9 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 import compaction
 from compaction import Compaction, CompactionError, Message, ModelError, Options, Sizer, ToolSpec
+from compaction.context.json_values import Json, known
 from compaction.formats.plain_text import handoff
-from compaction.formats.records import Json, known, to_json
+from compaction.formats.records import to_json
 from explorer import providers
 from explorer.common.figures import dollars
 from explorer.common.redaction import mask_message

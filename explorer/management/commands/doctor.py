@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from compaction.context.json_values import Json, known
 from compaction.context.model import ModelError, ModelRef
-from compaction.formats.records import Json, known
 from explorer.providers import default_model, open_model
 from explorer.providers.catalog import provider_ids
 from explorer.providers.client.transport import close_connections

@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from rich.table import Column
 
+from compaction.context.json_values import Json
 from compaction.context.text import count
-from compaction.formats.records import Json
 from explorer.console.output import (
     Output,
     figures,

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from rich.text import Text
 
 from compaction import Usage
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.figures import dollars
 from explorer.console.output import Output, figures, number, one_line, plain
 from explorer.digests import insights

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from rich.table import Column
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.console.output import local_time, number, one_line
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import RECENT_DAYS, SourceSession

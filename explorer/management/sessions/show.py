@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser
 
-from compaction.formats.records import Json, known, to_json
+from compaction.context.json_values import Json, known
+from compaction.formats.records import to_json
 from explorer.console.output import Output, local_time, number, one_line
 from explorer.digests.models import digest_of
 from explorer.explorations.models import SourceSession

@@ -10,8 +10,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
+from compaction.context.json_values import Json
 from compaction.context.model import ModelError
-from compaction.formats.records import Json
 
 _STORED_AS = {"BF16": np.uint16, "F16": np.float16, "F32": np.float32}
 _Q8 = gguf.GGMLQuantizationType.Q8_0

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
+from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
-from compaction.formats.records import Json, known
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall
 from compaction.context.model import ReasoningDelta, TextDelta, ToolSpec
 from compaction.context.usage import Usage
-from compaction.formats.records import Json
 from explorer.providers.catalog import Provider
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.frames import decode, encode

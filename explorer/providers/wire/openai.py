@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
+from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
-from compaction.formats.records import Json, known
 from explorer.providers.catalog import Provider
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.frames import encode

@@ -11,7 +11,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHt
 from django.views.decorators.csrf import csrf_exempt
 
 import compaction
-from compaction.formats.records import Json, to_json
+from compaction.context.json_values import Json
+from compaction.formats.records import to_json
 from explorer.common.database_thread import in_database
 from explorer.common.errors import NotFound, Refusal
 from explorer.runs.api import bodies

@@ -8,7 +8,8 @@ from functools import partial
 from django.db import transaction
 
 from compaction import Message, Model, ModelError, Usage, user
-from compaction.formats.records import Json, from_record, to_record
+from compaction.context.json_values import Json
+from compaction.formats.records import from_record, to_record
 from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
 from explorer.runs.compare.work import (

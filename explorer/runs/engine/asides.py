@@ -13,8 +13,8 @@ from typing import Literal
 from django.db import transaction
 
 from compaction import Model, ModelError, ModelRef, Options, Usage, get_strategy
+from compaction.context.json_values import Json, known
 from compaction.context.usage import unreported
-from compaction.formats.records import Json, known
 from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
 from explorer.runs.engine import turns

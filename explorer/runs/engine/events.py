@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 
 
 @dataclass(frozen=True, slots=True)

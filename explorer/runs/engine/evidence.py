@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from compaction import ModelError, Rates, payback, shared_tokens
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
+from explorer.runs import spans
 from explorer.runs.models import Run, Turn
-from explorer.runs.store import spans
 from explorer.runs.store.contexts import Context
 from explorer.runs.store.setups import open_model
 from fanout import ProbeResult

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.db.models import QuerySet
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message
 from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Usage, unreported
-from compaction.formats.records import Json, to_record
+from compaction.formats.records import to_record
 from explorer.common import limits
 from explorer.common.errors import Busy, Refusal, TooLarge
 from explorer.runs.engine import calibration

@@ -9,10 +9,11 @@ from typing import Any
 from compaction import strategies
 from compaction.context.messages import Message, ToolCall
 from explorer import providers
+from explorer.runs import spans
 from explorer.runs.engine import automatic
 from explorer.runs.engine.asides import COMPARING
 from explorer.runs.models import Card, Run, Switch, Turn
-from explorer.runs.store import probe_sets, spans
+from explorer.runs.store import probe_sets
 from explorer.runs.store.setups import Setup
 
 TURNS_PER_PAGE = 8

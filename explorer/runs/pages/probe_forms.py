@@ -10,8 +10,8 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from compaction import Options, get_strategy, strategies
+from compaction.context.json_values import Json
 from compaction.context.text import shorten
-from compaction.formats.records import Json
 from explorer.common import limits
 from explorer.common.errors import Refusal, TooLarge
 from explorer.runs.models import ProbeSet

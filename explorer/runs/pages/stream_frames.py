@@ -8,8 +8,8 @@ from itertools import groupby
 from django.template.loader import render_to_string
 from django.utils.html import escape, format_html
 
+from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
-from compaction.formats.records import Json
 from explorer.runs.engine.events import RunEvent
 from explorer.runs.pages.presenters import Step
 from explorer.web.markdown import MarkdownStream

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.common.figures import duration, number
 from explorer.runs.report.calls import Call
 from explorer.runs.report.reports import Report

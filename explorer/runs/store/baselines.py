@@ -11,8 +11,8 @@ from compaction.formats.records import from_record
 from compaction.pins import HEADING, lists_facts
 from compaction.result import Fate
 from explorer.common.errors import Refusal
+from explorer.runs import spans
 from explorer.runs.models import Card
-from explorer.runs.store import spans
 from explorer.runs.store.contexts import Context, history, turn_context
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from compaction.context.messages import Message, system
 from compaction.formats.records import from_record, to_record
+from explorer.runs import spans
 from explorer.runs.models import Card, Run, Switch, Turn
-from explorer.runs.store import spans
 from explorer.tools import TOOL_SPECS
 from fanout.prefix import Prefix
 

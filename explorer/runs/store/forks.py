@@ -2,8 +2,8 @@
 
 from django.db import transaction
 
+from explorer.runs import spans
 from explorer.runs.models import Run
-from explorer.runs.store import spans
 from explorer.runs.store.contexts import resolve
 from explorer.runs.store.runs import create_run, create_seeded_run, get_run, get_turn
 from explorer.runs.store.setups import Setup

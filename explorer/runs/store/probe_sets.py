@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common import limits
 from explorer.common.errors import Refusal, TooLarge
 from explorer.runs.models import ProbeSet

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from compaction import Usage
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 
 FULL = "full"
 """Names the uncompacted context, where a probe id names a baseline."""

@@ -10,8 +10,9 @@ from compaction.context.text import shorten
 from compaction.context.validity import repair
 from compaction.formats.records import to_record
 from explorer.common.errors import NotFound, Refusal
+from explorer.runs import spans
 from explorer.runs.models import TITLE_LENGTH, Card, Run, Turn
-from explorer.runs.store import probe_sets, spans
+from explorer.runs.store import probe_sets
 from explorer.runs.store.contexts import live_context
 from explorer.runs.store.setups import Setup, remember
 from fanout.scheduler import SCHEDULES

@@ -2,10 +2,11 @@
 
 from datetime import UTC, datetime
 
-from compaction.formats.records import Json, known, to_json
+from compaction.context.json_values import Json, known
+from compaction.formats.records import to_json
 from explorer.common.data_folder import data_dir
+from explorer.runs import spans
 from explorer.runs.models import Card, Run, Turn
-from explorer.runs.store import spans
 from explorer.runs.store.contexts import replacement_of
 
 

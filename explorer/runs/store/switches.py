@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from explorer.common.errors import Refusal
+from explorer.runs import spans
 from explorer.runs.models import Card, Run, Switch, Turn
-from explorer.runs.store import spans
 from explorer.runs.store.baselines import baseline_of
 from explorer.runs.store.contexts import history
 from explorer.runs.store.runs import get_card, get_run

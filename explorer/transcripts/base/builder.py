@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from compaction.context.json_values import Json
 from compaction.context.messages import INJECTED, Message, Role, ToolCall
 from compaction.context.text import shorten
-from compaction.formats.records import Json
 from explorer.transcripts.base.fields import as_text, content_text, mappings, string
 from explorer.transcripts.transcript import Entry, EntryKind, Transcript
 

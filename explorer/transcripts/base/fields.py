@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 
 _LARGEST_COUNT = 10**12
 

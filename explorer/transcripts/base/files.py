@@ -12,7 +12,7 @@ from typing import IO, Any, cast
 
 import orjson
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS, nests_deeper
 
 NOT_JSON = "not JSON"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.transcripts.base.files import Reading
 from explorer.transcripts.transcript import Transcript
 

@@ -4,7 +4,7 @@ import glob
 from collections.abc import Iterator
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.fields import (
     as_text,

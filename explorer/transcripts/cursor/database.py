@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.fields import (
     as_text,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.fields import (
     content_text,

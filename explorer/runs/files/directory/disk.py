@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.data_folder import data_dir
 
 _FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.runs.models import Card, Switch, Turn
 from explorer.runs.store.contexts import history
 from explorer.runs.store.shapes import result_json, timestamp, turn_json

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Field, Model
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from explorer.runs.files.directory.snapshot import Snapshot
 from explorer.runs.models import Card, Turn
 

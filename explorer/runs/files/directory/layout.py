@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from compaction.formats.records import Json, known
+from compaction.context.json_values import Json, known
 from compaction.result import RECORD_KINDS
 from explorer.runs.files.directory import disk, transcript
 from explorer.runs.files.directory.fanout_log import FANOUT, fanout_line

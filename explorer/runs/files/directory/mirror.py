@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.errors import NotFound
 from explorer.runs.files.directory import disk, layout
 from explorer.runs.models import Run

@@ -4,11 +4,11 @@ import uuid
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
-from compaction.formats.records import Json, known
+from explorer.runs import spans
 from explorer.runs.files.directory.snapshot import Snapshot
 from explorer.runs.models import Card, Switch, Turn
-from explorer.runs.store import spans
 from explorer.runs.store.shapes import timestamp
 
 LIVE_SEGMENT = "transcript.jsonl"

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.common.errors import Refusal
 from explorer.runs.files.directory.fanout_log import FANOUT
 from explorer.runs.files.directory.history_log import HISTORY

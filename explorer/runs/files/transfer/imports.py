@@ -10,7 +10,7 @@ from typing import Literal
 
 from django.db import transaction
 
-from compaction.formats.records import Json
+from compaction.context.json_values import Json
 from explorer.runs.files import directory
 from explorer.runs.files.directory.disk import jsonl
 from explorer.runs.files.directory.fanout_log import FANOUT

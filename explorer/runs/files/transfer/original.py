@@ -11,9 +11,10 @@ from datetime import UTC, datetime
 
 from django.utils import timezone
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
 from compaction.context.validity import repair
-from compaction.formats.records import Json, from_json, to_record
+from compaction.formats.records import from_json, to_record
 from explorer.common.errors import Refusal
 from explorer.runs.files.directory.fanout_log import FANOUT
 from explorer.runs.files.directory.transcript import LIVE_SEGMENT

@@ -11,8 +11,9 @@ from django.db import IntegrityError, models
 from django.utils import timezone
 from pydantic import TypeAdapter
 
+from compaction.context.json_values import Json
 from compaction.context.messages import Message
-from compaction.formats.records import Json, from_record
+from compaction.formats.records import from_record
 from explorer.common.errors import Refusal
 from explorer.runs.files.directory.history_log import HISTORY, stored_fields
 from explorer.runs.files.directory.layout import FORMAT_VERSION

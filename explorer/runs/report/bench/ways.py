@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
+from compaction.context.json_values import Json, known
 from compaction.context.messages import Message, user
 from compaction.context.model import (
     Event,
@@ -17,7 +18,6 @@ from compaction.context.model import (
 )
 from compaction.context.sizes import Sizer
 from compaction.context.usage import Rates, Usage
-from compaction.formats.records import Json, known
 from explorer.runs.report.bench import material
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe, ProbeResult, run_fanout
 from fanout.probes import REPLY_TOKENS
