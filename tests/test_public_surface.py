@@ -5,6 +5,8 @@ from importlib import import_module
 
 import pytest
 
+from tests.support.stored import FIXTURES
+from tests.support.surface import surface
 from tests.test_docs import PAGES, examples
 
 PUBLIC = {
@@ -37,6 +39,11 @@ def test_a_package_exports_just_these_names(package):
     module = import_module(package)
     assert sorted(module.__all__) == sorted(PUBLIC[package].split())
     assert all(hasattr(module, name) for name in module.__all__)
+
+
+def test_every_released_name_flag_and_route_is_still_there():
+    released = (FIXTURES / "surface.txt").read_text("utf-8").splitlines()
+    assert sorted(set(released) - set(surface())) == []
 
 
 def test_the_docs_import_nothing_internal():
