@@ -1,4 +1,4 @@
-"""The server's side of the four wire protocols, written from their documented formats."""
+"""The server's side of the five wire protocols, written from their documented formats."""
 
 import itertools
 import json
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import orjson
 
 SIGNATURE = "c2lnbmF0dXJl"
+ENCRYPTED = "ZW5jcnlwdGVk"
 _call_ids = itertools.count(1)
 
 
@@ -28,13 +29,22 @@ def last_text(body):
 def prompt_text(body):
     """A request as a chat template would lay it out."""
     head = [body.get(key) for key in ("model", "tools", "chat_template_kwargs", "think")]
-    system = _text(body.get("system") or body.get("systemInstruction") or "")
-    turns = (f"<{t['role'].replace('model', 'assistant')}>{_text(t)}" for t in _turns(body))
+    system = _text(
+        body.get("system") or body.get("systemInstruction") or body.get("instructions") or ""
+    )
+    turns = (f"<{_role(turn)}>{_text(turn)}" for turn in _turns(body))
     return json.dumps([part for part in head if part is not None]) + system + "".join(turns)
 
 
 def _turns(body):
-    return body.get("messages") or body["contents"]
+    turns = body.get("messages") or body.get("contents") or body["input"]
+    if isinstance(turns, str):
+        return [{"role": "user", "content": turns}]
+    return [turn for turn in turns if turn.get("type") != "reasoning"]
+
+
+def _role(turn):
+    return (turn.get("role") or turn["type"]).replace("model", "assistant")
 
 
 def _text(value):
@@ -43,7 +53,7 @@ def _text(value):
     if isinstance(value, list):
         return "".join(map(_text, value))
     calls = json.dumps(value["tool_calls"]) if "tool_calls" in value else ""
-    for key in ("text", "content", "parts"):
+    for key in ("text", "content", "parts", "output"):
         if key in value:
             return _text(value[key] or "") + calls
     return json.dumps({key: part for key, part in value.items() if key != "cache_control"})
@@ -106,6 +116,129 @@ class OpenAI:
 
     def _delta(self, **delta):
         return self.event({"choices": [{"index": 0, "delta": delta, "finish_reason": None}]})
+
+
+class Responses:
+    """Each output item is announced, streamed, repeated whole, and listed again at the end."""
+
+    route = "/responses"
+    content_type = "text/event-stream"
+    document = OpenAI.document
+
+    def __init__(self):
+        self._id = f"resp_{next(_call_ids)}"
+        self._sequence = itertools.count()
+        self._items = []
+        self._open, self._said = None, ""
+
+    def event(self, value):
+        value = {"type": "error", **value, "sequence_number": next(self._sequence)}
+        return b"event: %s\ndata: %s\n\n" % (value["type"].encode(), orjson.dumps(value))
+
+    def error(self, message, status):
+        kind = "invalid_request_error" if 400 <= status < 500 else "server_error"
+        return {"error": {"message": message, "type": kind, "param": None, "code": None}}
+
+    def start(self, counts):
+        return self._response("created", "in_progress") + self._response("in_progress")
+
+    def reasoning(self, text):
+        start = b""
+        if self._open != "reasoning":
+            part = {"type": "summary_text", "text": ""}
+            start = self._begin("rs", type="reasoning", summary=[])
+            start += self._piece("reasoning_summary_part.added", summary_index=0, part=part)
+        self._said += text
+        return start + self._piece("reasoning_summary_text.delta", summary_index=0, delta=text)
+
+    def text(self, text):
+        start = b""
+        if self._open != "message":
+            message = {"type": "message", "role": "assistant", "status": "in_progress"}
+            start = self._begin("msg", **message, content=[])
+            start += self._piece("content_part.added", content_index=0, part=self._output_text())
+        self._said += text
+        return start + self._piece("output_text.delta", content_index=0, delta=text, logprobs=[])
+
+    def tool_call(self, number, name, arguments):
+        call = {"type": "function_call", "call_id": f"call_{next(_call_ids)}", "name": name}
+        start = self._begin("fc", **call, arguments="", status="in_progress")
+        halves = _halves(arguments)
+        self._said = "".join(halves)
+        deltas = (self._piece("function_call_arguments.delta", delta=half) for half in halves)
+        return start + b"".join(deltas)
+
+    def end(self, counts, answer):
+        closing, usage = self._close(), None
+        if counts:
+            usage = _known(
+                input_tokens=counts.prompt,
+                input_tokens_details=_known(
+                    cached_tokens=counts.cached, cache_write_tokens=counts.cache_write
+                )
+                or None,
+                output_tokens=counts.output,
+                output_tokens_details={"reasoning_tokens": counts.reasoning},
+                total_tokens=counts.prompt + counts.output,
+            )
+        if answer.cut_off:
+            why = {"reason": "max_output_tokens"}
+            return closing + self._response("incomplete", usage=usage, incomplete_details=why)
+        return closing + self._response("completed", usage=usage)
+
+    def _response(self, event, status=None, **fields):
+        response = {
+            "id": self._id,
+            "object": "response",
+            "created_at": 1_700_000_000,
+            "status": status or event,
+            "model": "scripted",
+            "output": self._items,
+            "error": None,
+            "incomplete_details": None,
+            "usage": None,
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+        }
+        return self.event({"type": f"response.{event}", "response": response | fields})
+
+    def _begin(self, id_prefix, **item):
+        closing = self._close()
+        self._items.append({"id": f"{id_prefix}_{next(_call_ids)}", **item})
+        self._open, self._said = item["type"], ""
+        return closing + self._item("added")
+
+    def _close(self):
+        kind, said, self._open = self._open, self._said, None
+        if kind is None:
+            return b""
+        if kind == "reasoning":
+            part = {"type": "summary_text", "text": said}
+            events = self._piece("reasoning_summary_text.done", summary_index=0, text=said)
+            events += self._piece("reasoning_summary_part.done", summary_index=0, part=part)
+            self._items[-1] |= {"summary": [part], "encrypted_content": ENCRYPTED}
+        elif kind == "message":
+            part = self._output_text()
+            events = self._piece("output_text.done", content_index=0, text=said, logprobs=[])
+            events += self._piece("content_part.done", content_index=0, part=part)
+            self._items[-1] |= {"content": [part], "status": "completed"}
+        else:
+            name = self._items[-1]["name"]
+            events = self._piece("function_call_arguments.done", name=name, arguments=said)
+            self._items[-1] |= {"arguments": said, "status": "completed"}
+        return events + self._item("done")
+
+    def _output_text(self):
+        return {"type": "output_text", "text": self._said, "annotations": [], "logprobs": []}
+
+    def _item(self, stage):
+        place = {"output_index": len(self._items) - 1, "item": self._items[-1]}
+        return self.event({"type": f"response.output_item.{stage}", **place})
+
+    def _piece(self, kind, **fields):
+        place = {"item_id": self._items[-1]["id"], "output_index": len(self._items) - 1}
+        return self.event({"type": f"response.{kind}", **place, **fields})
 
 
 class Ollama:
@@ -264,4 +397,4 @@ class Gemini:
         return self.event({"candidates": [{"content": {"role": "model", "parts": [part]}}]})
 
 
-PROTOCOLS = (OpenAI, Ollama, Anthropic, Gemini)
+PROTOCOLS = (OpenAI, Responses, Ollama, Anthropic, Gemini)

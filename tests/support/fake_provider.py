@@ -1,4 +1,4 @@
-"""A scriptable model server on a real loopback socket. It speaks all four wire protocols.
+"""A scriptable model server on a real loopback socket. It speaks all five wire protocols.
 
     def script(body):
         if "title" in last_text(body):
@@ -61,7 +61,7 @@ class FakeProvider:
         self.models = list(models)
         self.window = window
         self.routes = {}
-        """Documents by path, in place of the usual model lists and descriptions."""
+        """Documents by path, in place of the usual ones. An `Answer` there is sent as an error."""
         self.requests = []
         """The JSON body of every chat request, unless `record` is off."""
         self.headers = []
@@ -189,7 +189,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(sent)
         path = urlsplit(self.path).path
         protocol = next((p() for p in PROTOCOLS if path.endswith(p.route)), None)
-        if protocol is None:
+        if protocol is None or path in self.provider.routes:
             self.do_GET()
             return
         self.provider._note_active(+1)
