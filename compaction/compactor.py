@@ -1,7 +1,10 @@
 """The one call: run a strategy, then measure what came of it."""
 
-from collections.abc import Sequence
+import asyncio
+import dis
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
+from types import CoroutineType
 
 from compaction.context.messages import Message
 from compaction.context.model import Model, ToolSpec
@@ -33,6 +36,35 @@ async def compact(
     if chosen.uses_model and model is None:
         raise CompactionError(f"{strategy} needs a model. Name one, or use ledger, which has none.")
 
+    arguments = (messages, strategy, options, model, tools, sizer)
+    # A thread would let a rebuilt call overtake a warm one in a fan-out, and evict its prefix.
+    job, sourced = (
+        _job(*arguments) if chosen.uses_model else await asyncio.to_thread(_job, *arguments)
+    )
+    plan = await _off_the_loop(chosen.plan(job)) if job.open else Plan()
+    return await asyncio.to_thread(_measure, job, plan, sourced, messages)
+
+
+async def _off_the_loop(plan: Awaitable[Plan]) -> Plan:
+    """A plan with no `await` would stall every other task, so it runs in a thread.
+
+    One that awaits stays on the caller's loop, to which its model, locks or clients may belong.
+    """
+    if isinstance(plan, CoroutineType) and all(
+        step.opname != "YIELD_VALUE" for step in dis.get_instructions(plan.cr_code)
+    ):
+        return await asyncio.shield(asyncio.to_thread(asyncio.run, plan))
+    return await plan
+
+
+def _job(
+    messages: Sequence[Message],
+    strategy: str,
+    options: Options,
+    model: Model | None,
+    tools: Sequence[ToolSpec],
+    sizer: Sizer,
+) -> tuple[Job, list[Sourced]]:
     faults = problems(messages)
     sourced: list[Sourced] = mend(messages) if faults else list(enumerate(messages))
     if options.checkpoint:
@@ -40,11 +72,15 @@ async def compact(
     job = Job([message for _, message in sourced], strategy, options, model, tools, sizer)
     if faults:
         job.notes.append(f"The conversation was repaired first. {faults[0]}")
+    return job, sourced
 
-    plan = await chosen.plan(job) if job.open else Plan()
+
+def _measure(
+    job: Job, plan: Plan, sourced: Sequence[Sourced], messages: Sequence[Message]
+) -> Compaction:
     result = job.assemble(plan)
     fates = _fates(job, plan, sourced, messages)
-    before, after = sizer.total(messages), sizer.total(result)
+    before, after = job.sizer.total(messages), job.sizer.total(result)
     return Compaction(
         messages=result,
         text=plan.text or plan.stand_in or _describe(fates),

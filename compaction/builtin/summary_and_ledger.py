@@ -1,3 +1,5 @@
+import asyncio
+
 from compaction.builtin.ledger import ledger_plan, literals_beside
 from compaction.context.sizes import estimate_text
 from compaction.job import Job, Plan
@@ -12,7 +14,7 @@ _TAIL_SHARE = 0.25
 async def plan(job: Job) -> Plan:
     summary = HEADING + await summarise_warm(job, int(job.room * _SUMMARY_SHARE))
     tail = job.newest(int((job.room - estimate_text(summary)) * _TAIL_SHARE))
-    literals = literals_beside(job, summary, tail)
+    literals = await asyncio.to_thread(literals_beside, job, summary, tail)
     tail = job.newest(job.room - estimate_text(f"{summary}\n\n{literals}"))
     return ledger_plan(summary, literals, tail, job.open)
 

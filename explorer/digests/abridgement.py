@@ -1,6 +1,5 @@
 """The compaction stage: a session of any length becomes one text that the model has room for."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -58,9 +57,7 @@ async def _compact(
     messages = [message for scene in scenes for message in scene.messages()]
     uses_model = get_strategy(strategy).uses_model
     room = max(int(budget * (_SUMMARY_SHARE if uses_model else _LEDGER_SHARE)), 1)
-    work = compact(messages, strategy, model=model, options=Options(budget=room))
-    # A strategy without a model never yields, and would hold up every answer being streamed.
-    result = await (work if uses_model else asyncio.to_thread(asyncio.run, work))
+    result = await compact(messages, strategy, model=model, options=Options(budget=room))
     gist = result.text if uses_model else transcript(result.messages)
     notes = [note for note in result.notes if uses_model and "budget" not in note]
     if uses_model and estimate_text(gist) > budget * 2 // 3:
