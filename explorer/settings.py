@@ -42,7 +42,7 @@ MIDDLEWARE = [
     "explorer.web.middleware.Authentication",
     "explorer.access.middleware.Login",
     "explorer.web.middleware.Messages",
-    "explorer.web.error_pages.StorageFaults",
+    "explorer.web.error_pages.ExplainedErrors",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 

@@ -4,13 +4,14 @@ import re
 
 from django.db.models import Q
 
+from explorer.common.errors import NotFound
 from explorer.explorations.models import SourceSession
 
 _SHORTEST_BARE_PREFIX = 4
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-class UnknownSession(LookupError):
+class UnknownSession(NotFound, LookupError):
     pass
 
 

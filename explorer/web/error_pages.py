@@ -10,6 +10,7 @@ from django.urls import Resolver404
 
 from explorer.common import limits
 from explorer.common.database import storage_fault
+from explorer.common.errors import EXPLAINED, as_refusal
 from explorer.web.middleware import Middleware
 
 _TITLES = {
@@ -87,9 +88,15 @@ def server_error(request: HttpRequest) -> HttpResponse:
     )
 
 
-class StorageFaults(Middleware):
-    """A full, read-only or locked database is explained, and is not logged as a bug."""
+class ExplainedErrors(Middleware):
+    """Answers for a view that raised one of `common.errors`, or found the database unusable."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        fault = storage_fault(error)
-        return error_response(request, 503, fault) if fault else None
+        if not isinstance(error, EXPLAINED):
+            fault = storage_fault(error)
+            return error_response(request, 503, fault) if fault else None
+        status = as_refusal(error).status
+        if is_api(request) or status == HTTPStatus.NOT_FOUND:
+            return error_response(request, status, str(error))
+        # The page shows plain text beside what was pressed.
+        return HttpResponse(str(error), "text/plain; charset=utf-8", status)

@@ -1,29 +1,11 @@
 """What the page's views share."""
 
 from collections.abc import Callable, Coroutine
-from functools import wraps
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-
-from explorer.common.errors import NotFound, Refusal
+from django.http import HttpResponse, HttpResponseBase
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
-
-
-def shows_refusals(view: View) -> View:
-    """A refusal becomes plain text, which the page shows beside what was pressed."""
-
-    @wraps(view)
-    async def wrapper(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        try:
-            return await view(request, **arguments)
-        except Refusal as refusal:
-            if isinstance(refusal, NotFound) and "HX-Request" not in request.headers:
-                raise Http404(str(refusal)) from refusal
-            return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
-
-    return wrapper
 
 
 def done(*, close_sheet: bool = False) -> HttpResponse:

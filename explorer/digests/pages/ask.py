@@ -24,7 +24,6 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of
 from explorer.explorations.saved.membership import all_saved, sessions_of
 from explorer.runs.store.setups import default_setup
-from explorer.web.http import shows_refusals
 from explorer.web.markdown import render_markdown
 
 _FRAME_SECONDS = 0.08
@@ -32,7 +31,6 @@ _NOT_PROSE = re.compile(r"(<code\b.*?</code>|<a\b.*?</a>|<[^>]*>)", re.DOTALL)
 
 
 @require_safe
-@shows_refusals
 async def page(request: HttpRequest) -> HttpResponse:
     shown: dict[str, Any] = await sync_to_async(_scopes)(request.GET)
     try:

@@ -8,7 +8,6 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh, reswap, retarget, trigger_client_event
 
-from compaction import ModelError
 from explorer.common.errors import Refusal
 from explorer.digests.builds import Build
 from explorer.digests.models import digest_of
@@ -17,20 +16,15 @@ from explorer.digests.pipeline import Recipe
 from explorer.digests.readers import open_reader, privacy_notice
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.tabs import get_session
-from explorer.web.http import shows_refusals
 
 
 @require_POST
-@shows_refusals
 async def start(request: HttpRequest, pk: int) -> HttpResponse:
     """It asks first if text would leave the machine, or a current Digest would be replaced."""
     session = await sync_to_async(get_session)(pk)
     if (job := jobs.job_of(pk)) and job.is_running:
         return await _slot(request, pk)
-    try:
-        model = await open_reader(request.POST.get("model", "").strip())
-    except ModelError as error:
-        raise Refusal(str(error)) from error
+    model = await open_reader(request.POST.get("model", "").strip())
     only = SourceSession.objects.filter(pk=pk)
     build = await Build.plan(only, model, await Recipe.for_model(model), force=True)
     if not build.items:

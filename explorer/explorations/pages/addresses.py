@@ -6,13 +6,12 @@ from django.http import QueryDict
 from django.urls import reverse
 from django.utils.http import urlencode
 
-from explorer.common.errors import NotFound, Refusal
+from explorer.common.errors import NotFound
 from explorer.explorations.exploration import Exploration, Kind
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
-from explorer.explorations.saved.manifest import ManifestError
 from explorer.explorations.saved.membership import known_folders
-from explorer.explorations.saved.store import NAME_LENGTH, SavedExplorationStore, UnknownExploration
+from explorer.explorations.saved.store import NAME_LENGTH, SavedExplorationStore
 from explorer.explorations.search.rounds import from_search
 from explorer.web.http import whole_number
 
@@ -54,9 +53,4 @@ def _saved(project: Path, name: str) -> Exploration:
     known = known_folders()
     if project not in known and project not in {folder.resolve() for folder in known}:
         raise NotFound("No such Exploration: that folder is not one of your projects.")
-    try:
-        return SavedExplorationStore(project).get(name)
-    except UnknownExploration as error:
-        raise NotFound(str(error)) from error
-    except ManifestError as error:
-        raise Refusal(str(error)) from error
+    return SavedExplorationStore(project).get(name)

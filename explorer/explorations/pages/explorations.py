@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from asgiref.sync import sync_to_async
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
@@ -12,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
-from explorer.common.errors import Refusal
+from explorer.common.errors import Refusal, invalid_if
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.inferred import infer_groups
 from explorer.explorations.lookup import UnknownSession, resolve
@@ -27,8 +26,7 @@ from explorer.explorations.saved.membership import (
     save_in,
     sessions_of,
 )
-from explorer.explorations.saved.store import SavedExplorationStore, UnknownExploration
-from explorer.web.http import shows_refusals
+from explorer.explorations.saved.store import SavedExplorationStore
 
 GROUPS_PER_PAGE = 20
 
@@ -53,8 +51,6 @@ def inferred(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def exploration(request: HttpRequest) -> HttpResponse:
     chosen = exploration_at(request.GET)
     members = members_of(chosen)
@@ -73,8 +69,6 @@ def exploration(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-@shows_refusals
-@sync_to_async
 def save(request: HttpRequest) -> HttpResponse:
     """Names an Exploration, or adds its members to one that has a name."""
     chosen = exploration_at(request.GET)
@@ -98,8 +92,6 @@ def save(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def candidates(request: HttpRequest) -> HttpResponse:
     """The sessions that could be added, by words of their title or by id."""
     ids = [member.source_session_id for member in exploration_at(request.GET).members]
@@ -118,12 +110,10 @@ def candidates(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
-@sync_to_async
 def change(request: HttpRequest) -> HttpResponse:
     """Adds a member to a saved Exploration, removes one, or deletes the manifest."""
     store, name = _manifest_of(exploration_at(request.GET))
-    with _refusing():
+    with _refusing(), invalid_if(UnknownSession):
         if "delete" in request.POST:
             store.delete(name)
             return HttpResponseClientRedirect(reverse("explorations:saved"))
@@ -144,8 +134,6 @@ def _manifest_of(exploration: Exploration) -> tuple[SavedExplorationStore, str]:
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except (ValueError, UnknownExploration, UnknownSession) as error:
-        raise Refusal(str(error)) from error
     except OSError as error:
         reason = f"{error.filename or 'The manifest'} cannot be written: {error.strerror}."
         raise Refusal(f"{reason} Make its folder writable, or choose another.") from error

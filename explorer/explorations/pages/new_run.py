@@ -21,7 +21,7 @@ from explorer.explorations.seeds import Room, Seed, seed_at, seed_of
 from explorer.runs.engine import actions
 from explorer.runs.store import runs
 from explorer.runs.store.setups import choose_model, default_setup
-from explorer.web.http import shows_refusals, whole_number
+from explorer.web.http import whole_number
 
 SIZES = (1000, 4000, 16_000, 64_000)
 
@@ -31,7 +31,6 @@ _LARGEST_WINDOW = 1_500_000
 
 
 @require_http_methods(["GET", "POST"])
-@shows_refusals
 async def explore_beat(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     rows = BeatRow.objects.filter(session=pk)
     if not (row := await rows.select_related("session").filter(number=number).afirst()):
@@ -50,7 +49,6 @@ async def explore_beat(request: HttpRequest, pk: int, number: int) -> HttpRespon
 
 
 @require_http_methods(["GET", "POST"])
-@shows_refusals
 async def open_exploration(request: HttpRequest) -> HttpResponse:
     chosen = await sync_to_async(exploration_at)(request.GET)
     sessions = await sync_to_async(sessions_of)(chosen)

@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from compaction.formats.plain_text import full_text
-from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.explorations.lookup import resolve
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.own_compactions import compare
 from explorer.explorations.pages.blocks import fold
@@ -32,10 +32,7 @@ _SUBAGENTS_SHOWN = 200
 
 @require_safe
 def by_id(request: HttpRequest, name: str) -> HttpResponse:
-    try:
-        return redirect(resolve(name))
-    except UnknownSession as error:
-        raise Http404(str(error)) from error
+    return redirect(resolve(name))
 
 
 @require_safe

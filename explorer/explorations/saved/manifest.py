@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from compaction.context.json_values import Json
+from explorer.common.errors import Invalid
 from explorer.common.limits import MIB
 from explorer.explorations.exploration import Exploration, Member
 
@@ -19,7 +20,7 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class ManifestError(ValueError):
+class ManifestError(Invalid):
     """A manifest that cannot be used. It is left as it is."""
 
     def __init__(self, path: Path, line: int, reason: str):

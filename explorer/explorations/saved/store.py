@@ -15,6 +15,7 @@ from itertools import count
 from pathlib import Path
 
 from compaction.context.json_values import Json
+from explorer.common.errors import Invalid, NotFound
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.saved.manifest import VERSION, ManifestError, read_manifest
 
@@ -25,7 +26,7 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _writing = threading.RLock()
 
 
-class UnknownExploration(LookupError):
+class UnknownExploration(NotFound, LookupError):
     pass
 
 
@@ -77,7 +78,7 @@ class SavedExplorationStore:
         """Saves it under this name or its own. If the name is taken, its members join that one."""
         name = _checked(exploration.name if name is None else name)
         if not self.project.is_dir():
-            raise ValueError(f"{self.project} is not a folder. Name the project's folder.")
+            raise Invalid(f"{self.project} is not a folder. Name the project's folder.")
         with _writing:
             found, broken = self.scan()
             if (namesake := _named(found, name)) and namesake.path:
@@ -135,9 +136,9 @@ def newest_first(explorations: Iterable[Exploration]) -> list[Exploration]:
 def _checked(name: str) -> str:
     name = " ".join(name.replace("\0", " ").encode(errors="replace").decode().split())
     if not name:
-        raise ValueError("An Exploration needs a name to be saved. Type one.")
+        raise Invalid("An Exploration needs a name to be saved. Type one.")
     if len(name) > NAME_LENGTH:
-        raise ValueError(f"A name can have {NAME_LENGTH} characters at most. Shorten it.")
+        raise Invalid(f"A name can have {NAME_LENGTH} characters at most. Shorten it.")
     return name
 
 

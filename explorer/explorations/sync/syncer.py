@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from compaction.context.json_values import Json, known
 from explorer.common.data_folder import data_dir
+from explorer.common.errors import Invalid
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
 from explorer.explorations.sync import kinship
 from explorer.explorations.sync.parser import (
@@ -111,7 +112,7 @@ def add_folder(folder: str | Path) -> Path:
     """Has every sync from now on search this folder, for transcripts of any tool."""
     path = Path(folder).expanduser().resolve()
     if not path.is_dir():
-        raise ValueError(f"{folder} is not a folder. Name the one that holds the transcripts.")
+        raise Invalid(f"{folder} is not a folder. Name the one that holds the transcripts.")
     SessionFolder.objects.get_or_create(path=str(path))
     return path
 
@@ -122,7 +123,7 @@ def forget_folder(folder: str | Path) -> int:
     with _one_at_a_time():
         if not SessionFolder.objects.filter(path=str(path)).exists():
             added = ", ".join(SessionFolder.objects.values_list("path", flat=True)) or "none"
-            raise ValueError(f"{folder} was never added. The added folders are: {added}.")
+            raise Invalid(f"{folder} was never added. The added folders are: {added}.")
         inside = {"path__gte": f"{path}{os.sep}", "path__lt": f"{path}{chr(ord(os.sep) + 1)}"}
         SourceFile.objects.filter(**inside).delete()
         removed = delete(SourceSession.objects.filter(**inside))

@@ -26,21 +26,18 @@ Handler = Callable[..., Awaitable[Any]]
 
 
 def route(method: str) -> Callable[[Handler], View]:
-    """What a handler returns is sent as JSON, and so is a refusal."""
+    """What a handler returns is sent as JSON."""
 
     def decorate(handler: Handler) -> View:
         @csrf_exempt
         @wraps(handler)
         async def view(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-            try:
-                if request.method != method:
-                    raise NotFound(f"No route for {request.method} {request.path}")
-                outcome, status = await handler(request, **arguments), 200
-            except Refusal as refusal:
-                outcome, status = {"error": str(refusal)}, refusal.status
+            if request.method != method:
+                raise NotFound(f"No route for {request.method} {request.path}")
+            outcome = await handler(request, **arguments)
             if isinstance(outcome, HttpResponseBase):
                 return outcome
-            return HttpResponse(orjson.dumps(outcome), "application/json", status)
+            return HttpResponse(orjson.dumps(outcome), "application/json")
 
         return view
 

@@ -16,7 +16,7 @@ from explorer.runs.models import Turn
 from explorer.runs.store.baselines import baseline_of
 from explorer.runs.store.contexts import turn_prefix
 from explorer.runs.store.records import FULL, Comparison, Sitting
-from explorer.runs.store.setups import Setup
+from explorer.runs.store.setups import Setup, open_model
 from fanout import ProbeResult
 from fanout.metering import MeteredModel
 from fanout.prefix import Prefix
@@ -69,7 +69,7 @@ def _prepare(run_id: str, index: int, count: int | None) -> _Exam:
     cards = [card for card in asides.cards_of(turn, "compare") if card.replacement is not None]
     if not cards:
         raise Refusal("There is nothing to quiz yet. Compare the strategies first.")
-    writer, taker = asides.opened(run, run.fanout_ref), asides.opened(run, run.answer_ref)
+    writer, taker = open_model(run, run.fanout_ref), open_model(run, run.answer_ref)
     with revising(turn) as comparison:
         if count:
             comparison.questions, comparison.sittings = [], {}

@@ -7,6 +7,7 @@ from explorer.runs.engine import asides
 from explorer.runs.models import Turn
 from explorer.runs.store.contexts import Context, turn_context
 from explorer.runs.store.records import FULL
+from explorer.runs.store.setups import open_model
 
 _LEAST_ROOM = 150
 
@@ -33,7 +34,7 @@ async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> 
 
     def prepare() -> tuple[Turn, Context, list[str]]:
         turn = answered_turn(run_id, index)
-        asides.opened(turn.run, turn.run.fanout_ref)
+        open_model(turn.run, turn.run.fanout_ref)
         with revising(turn) as comparison:
             if comparison.budget != budget:
                 asides.clear(turn, "compare")

@@ -28,6 +28,7 @@ from explorer.runs.store import runs, switches
 from explorer.runs.store.baselines import baseline_of
 from explorer.runs.store.contexts import Context, turn_context
 from explorer.runs.store.records import FULL, Attempt, Comparison, Trial
+from explorer.runs.store.setups import open_model
 
 MOST_ATTEMPTS = 6
 
@@ -46,7 +47,7 @@ async def try_question(run_id: str, index: int, text: str, keys: Sequence[str]) 
 
     def prepare() -> _Prepared:
         turn = answered_turn(run_id, index)
-        model = asides.opened(turn.run, turn.run.answer_ref)
+        model = open_model(turn.run, turn.run.answer_ref)
         contexts = [_attempt(turn, key) for key in keys]
         with revising(turn) as comparison:
             comparison.trial = Trial(question=question, attempts=[a for a, _ in contexts])

@@ -10,6 +10,7 @@ from explorer.runs.files import directory
 from explorer.runs.models import Card, Turn
 from explorer.runs.store import runs
 from explorer.runs.store.contexts import Context, turn_context
+from explorer.runs.store.setups import open_model
 
 _FULL_SHARE = 0.85
 """A seed's size is an estimate that no backend has corrected yet, and an answer needs room too."""
@@ -32,7 +33,7 @@ async def offer(run_id: str, index: int, budget: int | None = None) -> WayIn | N
         return None
     asked, source, context = found
     run = asked.run
-    window = run.window or await asides.opened(run, run.answer_ref).window()
+    window = run.window or await open_model(run, run.answer_ref).window()
     tokens, question = run.context_tokens, run.sizer.total([user(asked.question)])
     if asked.is_seed and tokens < (window or _SMALL_WINDOW) * _FULL_SHARE:
         return None

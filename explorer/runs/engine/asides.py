@@ -12,14 +12,13 @@ from typing import Literal
 
 from django.db import transaction
 
-from compaction import Model, ModelError, ModelRef, Options, Usage, get_strategy
+from compaction import ModelRef, Options, Usage, get_strategy
 from compaction.context.json_values import Json, known
 from compaction.context.usage import unreported
 from explorer.common.database_thread import in_database
-from explorer.common.errors import Refusal
 from explorer.runs.engine import turns
 from explorer.runs.engine.evidence import evidence_of
-from explorer.runs.models import Card, Run, Turn
+from explorer.runs.models import Card, Turn
 from explorer.runs.store.contexts import Context
 from explorer.runs.store.setups import Setup, open_model
 from explorer.tools import TOOL_SPECS
@@ -44,13 +43,6 @@ def clear(turn: Turn, group: Group) -> None:
     cards.update(superseded=True)
 
 
-def opened(run: Run, ref: ModelRef) -> Model:
-    try:
-        return open_model(run, ref)
-    except ModelError as error:
-        raise Refusal(str(error)) from error
-
-
 def cost_json(model: ModelRef, usage: Usage, latency_ms: int | None) -> Json:
     return usage.to_json() | known(model=model.to_json(), latencyMs=latency_ms)
 
@@ -69,7 +61,7 @@ async def make(
     on_landed: Callable[[], None] = lambda: None,
 ) -> list[Card]:
     """Run these strategies on the turn, and save each as it lands."""
-    run, model = turn.run, opened(turn.run, turn.run.fanout_ref)
+    run, model = turn.run, open_model(turn.run, turn.run.fanout_ref)
     cards = {id_: _card(turn, group, id_, options) for id_ in strategy_ids}
     waiting = set(strategy_ids)
 

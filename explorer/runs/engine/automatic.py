@@ -7,7 +7,7 @@ from django.db import transaction
 from compaction import Message, Options, get_strategy, strategies
 from compaction.job import is_request
 from explorer.common.database_thread import in_database
-from explorer.common.errors import Refusal
+from explorer.common.errors import Refusal, invalid_if
 from explorer.runs.engine import asides
 from explorer.runs.engine.jobs import Job
 from explorer.runs.models import Card, Run, Switch, Turn
@@ -24,10 +24,8 @@ PAUSE_TURNS = 3
 def read_setting(share: str, strategy_id: str) -> tuple[int, str]:
     if share not in map(str, (0, *SHARES)):
         raise Refusal(f"Compact at {', '.join(map(str, SHARES))} percent, or at 0 for never.")
-    try:
+    with invalid_if(ValueError):
         return int(share), get_strategy(strategy_id).id
-    except ValueError as error:
-        raise Refusal(str(error)) from error
 
 
 @transaction.atomic

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
@@ -19,12 +18,10 @@ from explorer.runs.engine import actions
 from explorer.runs.store import pins, runs, switches
 from explorer.runs.store.baselines import Baseline, baseline_of
 from explorer.runs.store.contexts import live_context
-from explorer.web.http import done, shows_refusals, whole_number
+from explorer.web.http import done, whole_number
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def loss(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     baseline = baseline_of(runs.get_card(run_id, index, probe_id))
     found = Loss(baseline, only_lost="lost" in request.GET)
@@ -34,15 +31,11 @@ def loss(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpRe
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def summary(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     return _sheet(request, "summary", baseline_of(runs.get_card(run_id, index, probe_id)))
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def hand_off(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     baseline = baseline_of(runs.get_card(run_id, index, probe_id))
     title = str(baseline.card.turn.run)
@@ -54,7 +47,6 @@ def hand_off(request: HttpRequest, run_id: str, index: int, probe_id: str) -> Ht
 
 
 @require_POST
-@shows_refusals
 async def adopt(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     """Continue from a baseline, perhaps edited, and go to the run if this is another page."""
     text = request.POST.get("summary")
@@ -73,7 +65,6 @@ async def adopt(request: HttpRequest, run_id: str, index: int, probe_id: str) ->
 
 
 @require_POST
-@shows_refusals
 async def pin(request: HttpRequest, run_id: str) -> HttpResponse:
     """Pin or unpin one thing, then show again the sheet that it was pressed in."""
     form = request.POST

@@ -10,18 +10,16 @@ from django_htmx.http import HttpResponseClientRedirect
 from explorer.common.database_thread import in_database
 from explorer.runs.engine import actions
 from explorer.runs.store import runs, switches
-from explorer.web.http import done, shows_refusals
+from explorer.web.http import done
 
 
 @require_POST
-@shows_refusals
 async def stop(request: HttpRequest, run_id: str) -> HttpResponse:
     await actions.stop(run_id)
     return done()
 
 
 @require_POST
-@shows_refusals
 async def continue_from(
     request: HttpRequest, run_id: str, index: int, probe_id: str
 ) -> HttpResponse:
@@ -30,28 +28,24 @@ async def continue_from(
 
 
 @require_POST
-@shows_refusals
 async def restore(request: HttpRequest, run_id: str) -> HttpResponse:
     await actions.switch(switches.restore, run_id)
     return done()
 
 
 @require_POST
-@shows_refusals
 async def undo(request: HttpRequest, run_id: str) -> HttpResponse:
     await actions.switch(switches.undo, run_id)
     return done()
 
 
 @require_POST
-@shows_refusals
 async def probe(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     await actions.probe(run_id, index)
     return done()
 
 
 @require_POST
-@shows_refusals
 async def rerun(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     card = await in_database(runs.get_card, run_id, index, probe_id)
     await actions.probe(run_id, index, [card.probe])
@@ -59,7 +53,6 @@ async def rerun(request: HttpRequest, run_id: str, index: int, probe_id: str) ->
 
 
 @require_POST
-@shows_refusals
 async def configure(request: HttpRequest, run_id: str) -> HttpResponse:
     probe_set, schedule = request.POST.get("probe_set", ""), request.POST.get("schedule", "")
     await actions.change(runs.configure, run_id, probe_set=probe_set, schedule=schedule)
@@ -67,7 +60,6 @@ async def configure(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
-@shows_refusals
 async def rename(request: HttpRequest, run_id: str) -> HttpResponse:
     if request.method == "POST":
         await actions.change(runs.rename, run_id, request.POST.get("title", ""))
@@ -76,7 +68,6 @@ async def rename(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def delete(request: HttpRequest, run_id: str) -> HttpResponse:
     await actions.delete(run_id)
     return HttpResponseClientRedirect(reverse("runs:home"))

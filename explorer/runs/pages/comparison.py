@@ -13,11 +13,9 @@ from explorer.runs.compare.work import Work, answered_turn, work_on
 from explorer.runs.engine.jobs import stop_all
 from explorer.runs.pages.probe_forms import whole
 from explorer.runs.pages.standings import Standings
-from explorer.web.http import shows_refusals
 
 
 @require_safe
-@shows_refusals
 async def page(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     def draw(work: Work | None) -> HttpResponse:
         turn = answered_turn(run_id, index)
@@ -32,13 +30,11 @@ async def page(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 
 @require_safe
-@shows_refusals
 async def progress(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     return await _update(request, run_id, index, request.GET.get("of", ""))
 
 
 @require_POST
-@shows_refusals
 async def compare(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     budget = whole(request.POST.get("budget", ""), "The budget") or 0
     await sweep.compare(run_id, index, budget, with_model="with_model" in request.POST)
@@ -46,7 +42,6 @@ async def compare(request: HttpRequest, run_id: str, index: int) -> HttpResponse
 
 
 @require_POST
-@shows_refusals
 async def quiz(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     count = whole(request.POST.get("count", ""), "The number of questions") or 0
     await quizzes.quiz(run_id, index, None if "same" in request.POST else count)
@@ -54,7 +49,6 @@ async def quiz(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def try_question(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     form = request.POST
     await trials.try_question(run_id, index, form.get("text", ""), form.getlist("context"))
@@ -62,14 +56,12 @@ async def try_question(request: HttpRequest, run_id: str, index: int) -> HttpRes
 
 
 @require_POST
-@shows_refusals
 async def adopt_answer(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     await trials.adopt(run_id, index, request.POST.get("key", ""))
     return HttpResponseClientRedirect(reverse("runs:run", args=[run_id]))
 
 
 @require_POST
-@shows_refusals
 async def stop(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     work = work_on(run_id, index)
     await stop_all([work] if work else [])
@@ -77,7 +69,6 @@ async def stop(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def fit(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     offer = await way_in.offer(run_id, index, whole(request.POST.get("budget", ""), "The budget"))
     shown = {"offer": offer, "run_id": run_id, "index": index}

@@ -18,12 +18,11 @@ from explorer.runs.pages.probe_forms import Draft
 from explorer.runs.pages.questions import ask_and_open
 from explorer.runs.store import forks, probe_sets, runs
 from explorer.runs.store.setups import default_setup, remember
-from explorer.web.http import done, shows_refusals
+from explorer.web.http import done
 from fanout import Probe
 
 
 @require_safe
-@shows_refusals
 async def open_editor(request: HttpRequest) -> HttpResponse:
     """On the set that the header shows, or on the run's own probes if it shows none."""
     name, run_id = request.GET.get("probe_set", ""), request.GET.get("run", "")
@@ -37,7 +36,6 @@ async def open_editor(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def rearrange(request: HttpRequest) -> HttpResponse:
     form = request.POST
     action = form.get("action", "")
@@ -47,7 +45,6 @@ async def rearrange(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def save_set(request: HttpRequest) -> HttpResponse:
     form = request.POST
     probes = probe_forms.checked(probe_forms.read_drafts(form))
@@ -58,14 +55,12 @@ async def save_set(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def delete_set(request: HttpRequest) -> HttpResponse:
     await in_database(ProbeSet.objects.filter(name=request.POST.get("opened", "")).delete)
     return await _use(request, probe_sets.STANDARD)
 
 
 @require_http_methods(["GET", "POST"])
-@shows_refusals
 async def one_off(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     turn = await in_database(runs.get_turn, run_id, index)
     if request.method == "GET":
@@ -79,7 +74,6 @@ async def one_off(request: HttpRequest, run_id: str, index: int) -> HttpResponse
 
 
 @require_http_methods(["GET", "POST"])
-@shows_refusals
 async def fork(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     """Ask a turn's question again, as it was or edited, in a new run."""
     turn = await in_database(runs.get_turn, run_id, index)
@@ -92,7 +86,6 @@ async def fork(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def compact_automatically(request: HttpRequest, run_id: str) -> HttpResponse:
     form = request.POST
     setting = automatic.read_setting(form.get("compact_at", ""), form.get("compact_with", ""))

@@ -13,12 +13,11 @@ from explorer.runs.engine import actions, automatic
 from explorer.runs.models import Run
 from explorer.runs.store import forks, probe_sets, runs
 from explorer.runs.store.setups import Setup, choose_model, default_setup, remember
-from explorer.web.http import done, shows_refusals
+from explorer.web.http import done
 from fanout.scheduler import SCHEDULES
 
 
 @require_POST
-@shows_refusals
 async def start(request: HttpRequest) -> HttpResponse:
     question = actions.check_question(request.POST.get("text", ""))
     setup, notices = await _read_header(request.POST, await default_setup())
@@ -27,7 +26,6 @@ async def start(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def new_run(request: HttpRequest) -> HttpResponse:
     setup, _ = await _read_header(request.POST, await default_setup())
     await in_database(_remember, setup)
@@ -35,20 +33,17 @@ async def new_run(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@shows_refusals
 async def ask(request: HttpRequest, run_id: str) -> HttpResponse:
     return await _ask(request.POST, run_id, request.POST.get("text", ""))
 
 
 @require_POST
-@shows_refusals
 async def retry(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     turn = await in_database(runs.get_turn, run_id, index)
     return await _ask(request.POST, run_id, turn.question)
 
 
 @require_POST
-@shows_refusals
 async def carry(request: HttpRequest, run_id: str) -> HttpResponse:
     """Ask this run's first question again, after the conversation that it left behind."""
     first = await in_database(runs.get_turn, run_id, 0)

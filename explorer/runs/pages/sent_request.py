@@ -14,7 +14,6 @@ from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
 from explorer.runs.store import contexts, runs
 from explorer.runs.store.setups import open_model
-from explorer.web.http import shows_refusals
 from fanout.prefix import Prefix, digest
 from fanout.replay import first_request
 
@@ -30,7 +29,6 @@ class Sent:
 
 
 @require_safe
-@shows_refusals
 async def show(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     card = await in_database(runs.get_card, run_id, index, probe_id)
     if (result := card.result) is None:

@@ -17,21 +17,18 @@ from explorer.runs.pages import presenters
 from explorer.runs.store import contexts
 from explorer.runs.store.runs import get_run, get_turn
 from explorer.runs.store.setups import Setup, default_setup
-from explorer.web.http import shows_refusals, whole_number
+from explorer.web.http import whole_number
 
 RUNS_PER_PAGE = 50
 MESSAGES_PER_PAGE = 100
 
 
 @require_safe
-@shows_refusals
 async def home(request: HttpRequest) -> HttpResponse:
     return await sync_to_async(_page)(request, await default_setup(), {})
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
     run = get_run(run_id)
     window = presenters.turn_window(run, whole_number(request.GET.get("turn")))
@@ -52,8 +49,6 @@ async def model_options(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-@shows_refusals
-@sync_to_async
 def context(request: HttpRequest, run_id: str) -> HttpResponse:
     index = whole_number(request.GET.get("turn"))
     turn = None if index is None else get_turn(run_id, index)

@@ -10,7 +10,7 @@ from compaction.edits import summary_of
 from compaction.formats.records import from_record
 from compaction.pins import HEADING, lists_facts
 from compaction.result import Fate
-from explorer.common.errors import Refusal
+from explorer.common.errors import Refusal, invalid_if
 from explorer.runs import spans
 from explorer.runs.models import Card
 from explorer.runs.store.contexts import Context, history, turn_context
@@ -53,12 +53,10 @@ def baseline_of(card: Card, summary: str | None = None) -> Baseline:
         messages = with_pinned_facts(expand_in(context, card, card.replacement), run.pinned_facts)
     if summary is None and run.switch and run.switch.card_id == card.pk and run.switch.edited:
         summary = summary_of(run.switch.messages)
-    try:
+    with invalid_if(ValueError):
         return Baseline(
             card, context, with_summary(messages, summary) if summary is not None else messages
         )
-    except ValueError as error:
-        raise Refusal(str(error)) from error
 
 
 def expand_in(context: Context, card: Card, parts: Sequence[Any]) -> list[Message]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from compaction.context.json_values import Json
 from explorer.common import limits
-from explorer.common.errors import Refusal, TooLarge
+from explorer.common.errors import Refusal, TooLarge, invalid_if
 from explorer.runs.models import ProbeSet
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe
 
@@ -30,12 +30,10 @@ def parse(data: Sequence[Json]) -> tuple[Probe, ...]:
     """Probes from outside, checked."""
     if len(data) > limits.PROBES_PER_RUN:
         raise TooLarge(f"A run takes at most {limits.PROBES_PER_RUN} probes. Remove some.")
-    try:
+    with invalid_if(ValueError):
         probes = tuple(Probe.from_json(item) for item in data)
         for probe in probes:
             probe.check()
-    except ValueError as error:
-        raise Refusal(str(error)) from error
     ids = [probe.id for probe in probes]
     if repeated := next((id_ for id_ in ids if ids.count(id_) > 1), None):
         raise Refusal(f"Two probes have the id {repeated!r}. Give each its own.")

@@ -6,7 +6,7 @@ from typing import Self
 from compaction.context.model import Model, ModelError, ModelRef
 from explorer import providers
 from explorer.common.database_thread import in_database
-from explorer.common.errors import Refusal
+from explorer.common.errors import invalid_if
 from explorer.runs.models import Preference, Run
 from explorer.runs.store import probe_sets
 from fanout import DEFAULT_PROBES, Probe
@@ -59,11 +59,9 @@ def choose_model(typed: str, default: ModelRef | None) -> tuple[ModelRef | None,
     if "/" not in typed:
         used = default or "the answer model"
         return default, f"“{typed}” names no provider, so {used} is used. Write provider/model."
-    try:
+    with invalid_if(ValueError, ModelError):
         ref = ModelRef.parse(typed)
         providers.open_model(ref)
-    except (ValueError, ModelError) as error:
-        raise Refusal(str(error)) from error
     return ref, ""
 
 
@@ -82,12 +80,8 @@ async def default_setup() -> Setup:
     """The user's last choices where they still hold, else the defaults."""
     last, set_name, probes = await in_database(_remembered)
     last_model = ModelRef.parse(str(last["answer_model"])) if "answer_model" in last else None
-    try:
-        answer_model = await providers.default_model(last_model)
-    except ModelError as error:
-        raise Refusal(str(error)) from error
     return Setup(
-        answer_model,
+        await providers.default_model(last_model),
         ModelRef.parse(str(last["fanout_model"])) if last.get("fanout_model") else None,
         use_tools=bool(last.get("use_tools", True)),
         probe_set=set_name,

@@ -13,6 +13,7 @@ from typing import IO, Any, cast
 import orjson
 
 from compaction.context.json_values import Json
+from explorer.common.errors import Invalid
 from explorer.common.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS, nests_deeper
 
 NOT_JSON = "not JSON"
@@ -24,7 +25,7 @@ UNFINISHED = "unfinished"
 MISENCODED = "in part, for bytes that are not UTF-8"
 
 
-class TranscriptError(ValueError):
+class TranscriptError(Invalid):
     """A file that cannot be read as a transcript. The message says why."""
 
 
