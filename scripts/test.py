@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Install what the tests need, Chromium included, then run every check and test."""
+"""Install what the tests need, Chromium and the coding tools too, then run every check and test."""
 
 import argparse
 import os
@@ -21,9 +21,10 @@ CHECKS = {
 }
 PYTEST = ["-m", "pytest", "-q", "--durations=5"]
 IN_PARALLEL = [*PYTEST, "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
-QUICK_TESTS = {"quick tests": [*IN_PARALLEL, "-m", "not (browser or model or slow)"]}
+QUICK_TESTS = {"quick tests": [*IN_PARALLEL, "-m", "not (browser or coding_tool or model or slow)"]}
 ALL_TESTS = {
-    "tests": [*IN_PARALLEL, "-m", "not (browser or model)"],
+    "tests": [*IN_PARALLEL, "-m", "not (browser or coding_tool or model)"],
+    "coding tools": [*IN_PARALLEL, "-rs", "-m", "coding_tool"],
     # A real model wants every core.
     "model tests": [*PYTEST, "-m", "model and not browser"],
     # An open Playwright breaks the ORM and async tests that follow it.
@@ -45,6 +46,7 @@ def main() -> None:
     prepare(for_tests=True)
     if not quick:
         install_chromium()
+        subprocess.call([PYTHON, "-m", "tests.support.coding_tools.install"], cwd=ROOT)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CONTEXT_EXPLORER_DIR"] = scratch  # Loading the settings makes this folder.
         os.environ["PATH"] = os.pathsep.join([str(BIN), os.environ.get("PATH", "")])

@@ -12,7 +12,12 @@ from tests.support.transcripts import LOCATION_VARIABLES
 
 isolate_providers()
 
-pytest_plugins = ["tests.support.real_models", "tests.support.app", "tests.support.browser"]
+pytest_plugins = [
+    "tests.support.app",
+    "tests.support.browser",
+    "tests.support.coding_tools",
+    "tests.support.real_models",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -304,6 +304,7 @@ class Anthropic:
 
     def start(self, counts):
         message = {"usage": self._usage(counts) | {"output_tokens": 1}} if counts else {}
+        message |= {"id": f"msg_{next(_call_ids)}", "role": "assistant", "model": "scripted"}
         start = self.event({"type": "message_start", "message": message})
         return start + self.event({"type": "ping"})
 

@@ -3,30 +3,25 @@
 Fixtures: `small_model` (a name to open, served by the embedded engine) and `ollama`.
 """
 
-import asyncio
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import pytest
-from filelock import FileLock
 
 from explorer.providers.local.engine import Engine, stop_engines
+from tests.support.downloads import from_conda_forge
 
 SMALL_REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SMALL_MODEL = f"local/{SMALL_REPO}"
 OLLAMA_MODEL = "ollama/smol"
 OLLAMA_VERSION = "0.20.7"  # 0.24.0 from conda-forge crashes when it loads a model.
-
-# Found on import, before a test is given its scratch HOME.
-_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "context-explorer-tests"
 
 
 def small_weights():
@@ -50,26 +45,8 @@ def llama_server(repo=SMALL_REPO, *, slots=1, window=4096):
 
 
 def install_ollama():
-    prefix = _CACHE / f"ollama-{OLLAMA_VERSION}"
-    _CACHE.mkdir(parents=True, exist_ok=True)
-    with FileLock(_CACHE / "lock"):
-        if not (prefix / "installed").exists():
-            with ThreadPoolExecutor() as pool:  # The caller may be inside an event loop.
-                pool.submit(asyncio.run, _install(prefix)).result()
-            (prefix / "installed").touch()
+    prefix = from_conda_forge(f"ollama-{OLLAMA_VERSION}", f"ollama =={OLLAMA_VERSION} cpu*")
     return prefix / ("Library/bin/ollama.exe" if sys.platform == "win32" else "bin/ollama")
-
-
-async def _install(prefix):
-    import rattler
-
-    records = await rattler.solve(
-        ["conda-forge"],
-        [f"ollama =={OLLAMA_VERSION} cpu*"],
-        gateway=rattler.Gateway(cache_dir=_CACHE / "repodata"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, prefix, cache_dir=_CACHE / "packages", show_progress=False)
 
 
 @contextmanager
