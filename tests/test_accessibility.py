@@ -40,12 +40,22 @@ _VIOLATIONS = """async (within) => {
 _TOO_WIDE = """() => [...document.querySelectorAll("html, #transcript, #sheet")]
     .filter((box) => box.scrollWidth > box.clientWidth)
     .map((box) => `${box.id || "the page"} scrolls sideways`)"""
+# axe asks this only of a box that overflows just now, which depends on the fonts and the text.
+_OUT_OF_REACH = """() => [...document.querySelectorAll("body *")]
+    .filter((box) => {
+        const {overflow, display} = getComputedStyle(box);
+        const canScroll = /auto|scroll/.test(overflow) && display !== "inline";
+        const stops = [box, ...box.querySelectorAll("*")].filter((each) => each.tabIndex >= 0);
+        return canScroll && box.innerHTML.trim() && !stops.length;
+    })
+    .map((box) => `${box.cloneNode().outerHTML} can scroll, but not by keyboard`)"""
 
 
 def problems(page, within="html"):
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE_SCRIPT)  # The Content-Security-Policy would refuse a script tag.
-    return page.evaluate(_VIOLATIONS, within) + page.evaluate(_TOO_WIDE)
+    layout = page.evaluate(_TOO_WIDE) + page.evaluate(_OUT_OF_REACH)
+    return page.evaluate(_VIOLATIONS, within) + layout
 
 
 def full_run(app, model):
@@ -126,4 +136,11 @@ def test_no_other_page_has_a_violation(provider, tmp_path, new_page):
             for path in paths:
                 page.goto(server.url + path)
                 found += [f"{look}, {path}: {problem}" for problem in problems(page)]
+
+        for kind in ("run", "turn", "card"):  # The rest of the admin's markup is Django's.
+            page.goto(f"{server.url}/admin/runs/{kind}/")
+            found += page.evaluate(_OUT_OF_REACH)
+            page.locator("#result_list tbody th a").first.click()
+            page.wait_for_url("**/change/")
+            found += page.evaluate(_OUT_OF_REACH)
     assert not found, "\n".join(found)
