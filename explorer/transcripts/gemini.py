@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.context.json_values import Json
-from explorer.transcripts.base.builder import Builder
-from explorer.transcripts.base.fields import (
-    as_text,
+from compaction.formats import gemini
+from compaction.formats.fields import (
     content_text,
-    dig,
     mapping,
     mappings,
     moment,
     string,
     total,
 )
+from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.files import Reading, first_record, open_text
 from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
 from explorer.transcripts.transcript import Transcript
@@ -92,9 +91,7 @@ def _add(session: Builder, message: Json, is_subagent: bool) -> None:
 
 
 def _result_text(result: object) -> str:
-    responses = [mapping(dig(part, "functionResponse", "response")) for part in mappings(result)]
-    texts = [as_text(r.get("output", r.get("error", r))) for r in responses if r]
-    return "\n".join(texts) or content_text(result)
+    return "\n".join(found.text for found in gemini.read_results(result)) or content_text(result)
 
 
 def _project(path: Path, project_hash: str) -> str:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from compaction.context.json_values import Json
+from compaction.context.messages import Message
+from compaction.formats import anthropic, openai_chat
+from compaction.formats.fields import content_text, mappings, string
 from compaction.formats.records import from_json
 from explorer.transcripts.base.builder import Builder
-from explorer.transcripts.base.fields import content_text, mapping, mappings, string
 from explorer.transcripts.base.files import MISSHAPEN, Reading
 from explorer.transcripts.base.source import Sample, Source
 from explorer.transcripts.transcript import Transcript
@@ -19,7 +21,7 @@ def _read(reading: Reading) -> Iterator[Transcript]:
         session.system(content_text(record.get("system")))
         for message in _messages_in(record):
             try:
-                _add(session, message)
+                _add(session, _read_item(message))
             except (AttributeError, KeyError, TypeError, ValueError):
                 reading.skipped[MISSHAPEN] += 1
     yield session.finish(NAME, reading.path.stem)
@@ -29,28 +31,24 @@ def _messages_in(record: Json) -> list[Json]:
     return mappings(record["messages"]) if "messages" in record else [record]
 
 
-def _add(session: Builder, message: Json) -> None:
-    content = message.get("content")
-    match message["role"]:
-        case "system" | "developer":
-            session.system(content_text(message["content"]))
-        case "user":
-            results = session.result_blocks(content)
-            session.user(content_text(message["content"]), "injected" if results else "prompt")
-        case "assistant":
-            reply = session.reply()
-            session.reply_blocks(reply, content)
-            for part in mappings(content):
-                if part.get("type") == "tool-call":
-                    session.call(reply, part["toolCallId"], part["toolName"], part.get("input"))
-            for call in mappings(message.get("tool_calls")):
-                function = mapping(call.get("function"))
-                session.call(reply, call.get("id"), function.get("name"), function.get("arguments"))
-        case "tool" if "tool_call_id" in message:
-            session.result(message["tool_call_id"], content_text(content))
-        case _:
-            for result in from_json(message):
-                session.result(result.tool_call_id, result.text, is_error=result.is_error)
+def _add(session: Builder, messages: list[Message]) -> None:
+    for message in messages:
+        if message.role == "assistant":
+            session.extend(session.reply(), message)
+        elif message.role == "tool":
+            session.results([message])
+        elif message.role == "system":
+            session.system(message.text)
+        else:
+            session.user(message.text, "injected" if len(messages) > 1 else "prompt")
+
+
+def _read_item(item: Json) -> list[Message]:
+    if item["role"] == "assistant" or (item["role"] == "tool" and "tool_call_id" in item):
+        return openai_chat.read(item)
+    if item["role"] in ("system", "developer", "user") and "content" in item:
+        return anthropic.read(item)
+    return from_json(item)
 
 
 def _recognises(sample: Sample) -> bool:

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from compaction.context.json_values import Json
-from explorer.transcripts.base.builder import Builder, Draft
-from explorer.transcripts.base.fields import (
+from compaction.formats.fields import (
     as_text,
     content_text,
     count,
@@ -19,6 +18,7 @@ from explorer.transcripts.base.fields import (
     string,
     total,
 )
+from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.files import (
     Reading,
     TranscriptError,

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from compaction.context.json_values import Json
 from compaction.context.messages import Message
+from compaction.formats import anthropic
+from compaction.formats.fields import content_text, mapping, mappings, moment, string
 from compaction.result import RECORD_KINDS
 from explorer.common.data_folder import data_dir
 from explorer.transcripts.base.builder import Builder, Draft
-from explorer.transcripts.base.fields import content_text, mapping, mappings, moment, string
 from explorer.transcripts.base.files import MISSHAPEN, Reading, first_record
 from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.transcript import Transcript
@@ -64,10 +65,10 @@ def _add_message(session: Builder, line: Json, reading: Reading, said: dict[str,
     if role == "assistant":
         reply = session.reply()
         reply.think(string(line.get("reasoning")))
-        session.reply_blocks(reply, content)
+        session.extend(reply, anthropic.read_reply(content))
     elif role == "system":
         session.system(content_text(content))
-    elif not session.result_blocks(content):
+    elif not session.results(anthropic.read_results(content)):
         session.user(content_text(content), "injected" if line.get("isMeta") else "prompt")
     if uuid := string(line.get("uuid")):
         said[uuid] = session.drafts[-1]

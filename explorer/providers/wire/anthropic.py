@@ -7,6 +7,8 @@ from urllib.parse import quote
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
+from compaction.formats import anthropic
+from compaction.formats.turns import turns
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
@@ -142,41 +144,32 @@ def _messages(call: Call) -> list[Json]:
     # A thinking block can be bound to the context that it was written in, which compaction changes.
     questions = (i for i, message in enumerate(history.messages) if message.role == "user")
     thoughts_from = max(questions, default=0) if "old-thoughts" in call.refused else 0
-    turns: list[Json] = []
+    said = []
     for index, message in enumerate(history.messages):
         layout = call.replay(message).get("blocks", []) if index >= thoughts_from else []
         blocks = _blocks(message, layout)
         if index == history.marked:
             next(b for b in reversed(blocks) if "thinking" not in b["type"]).update(MARKER)
-        role = "assistant" if message.role == "assistant" else "user"
-        if turns and turns[-1]["role"] == role:
-            turns[-1]["content"] += blocks
-        else:
-            turns.append({"role": role, "content": blocks})
-    return turns
+        said.append((message, blocks))
+    return turns(said, "assistant", "content")
 
 
 def _blocks(message: Message, layout: list[Json]) -> list[Json]:
-    if message.role == "tool":
-        result = {"type": "tool_result", "tool_use_id": message.tool_call_id}
-        return [known(**result, content=message.text, is_error=message.is_error or None)]
+    """A reply's blocks in the order that its stream had them, signed thinking included."""
     length = sum(entry.get("length", 0) for entry in layout)
     slots = sum(entry["type"] == "tool_use" for entry in layout)
-    if (length, slots) != (len(message.text), len(message.tool_calls)):  # Edited, or foreign.
-        layout = [{"type": "text", "length": len(message.text)}]
-        layout += [{"type": "tool_use"}] * len(message.tool_calls)
+    if not layout or (length, slots) != (len(message.text), len(message.tool_calls)):  # Edited.
+        return anthropic.blocks(message)
     blocks: list[Json] = []
     text, calls = message.text, iter(message.tool_calls)
     for entry in layout:
         if entry["type"] == "text":
-            piece, text = text[: entry["length"]], text[entry["length"] :]
-            if piece.strip():
-                blocks.append({"type": "text", "text": piece})
-        elif entry["type"] == "tool_use":
-            call = next(calls)
-            blocks.append({**entry, "id": call.id, "name": call.name, "input": call.input})
+            blocks += anthropic.text_blocks(text[: entry["length"]])
+            text = text[entry["length"] :]
         else:
-            blocks.append(entry)
+            blocks.append(
+                anthropic.call_block(next(calls)) if entry["type"] == "tool_use" else entry
+            )
     return blocks
 
 

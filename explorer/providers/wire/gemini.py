@@ -3,8 +3,9 @@
 from urllib.parse import quote
 
 from compaction.context.json_values import Json, known
-from compaction.context.messages import Message
 from compaction.context.usage import Usage
+from compaction.formats import gemini
+from compaction.formats.turns import turns
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.frames import encode
 from explorer.providers.client.transport import fetch
@@ -18,9 +19,6 @@ from explorer.providers.wire.base import (
     count,
     declaration,
 )
-
-_UNSIGNED = "skip_thought_signature_validator"
-"""Google's placeholder for a call that another model made."""
 
 
 class GeminiReader(Reader):
@@ -70,10 +68,11 @@ class GeminiWire(Wire):
 
     def body(self, call: Call) -> Json:
         system = call.history.system
+        said = ((m, gemini.parts(m, call.replay(m))) for m in call.history.messages)
         functions = [declaration(tool, "parametersJsonSchema") for tool in call.tools]
         return known(
             systemInstruction={"parts": [{"text": system}]} if system else None,
-            contents=_contents(call),
+            contents=turns(said, "model", "parts"),
             tools=[{"functionDeclarations": functions}] if functions else None,
             generationConfig=known(
                 thinkingConfig=_thinking(call),
@@ -108,26 +107,3 @@ def _thinking(call: Call) -> Json | None:
     if call.thinking_off:
         return None if call.description.thinks is False else {"thinkingBudget": 0}
     return {"includeThoughts": True} if call.description.thinks else None
-
-
-def _contents(call: Call) -> list[Json]:
-    turns: list[Json] = []
-    for message in call.history.messages:
-        role = "model" if message.role == "assistant" else "user"
-        if not turns or turns[-1]["role"] != role:
-            turns.append({"role": role, "parts": []})
-        turns[-1]["parts"] += _parts(message, call.replay(message))
-    return turns
-
-
-def _parts(message: Message, replay: Json) -> list[Json]:
-    if message.role == "tool":
-        response = {"error" if message.is_error else "output": message.text}
-        result = {"id": message.tool_call_id, "name": message.tool_name, "response": response}
-        return [{"functionResponse": result}]
-    parts = [known(text=message.text, thoughtSignature=replay.get("text"))] if message.text else []
-    signatures = iter(replay.get("calls", [_UNSIGNED]))
-    for call in message.tool_calls:
-        function = {"id": call.id, "name": call.name, "args": call.input}
-        parts.append(known(functionCall=function, thoughtSignature=next(signatures, None)))
-    return parts

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
+from compaction.formats import openai_chat
 from explorer.providers.catalog import Provider
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.frames import encode
@@ -199,15 +200,9 @@ def _messages(call: Call) -> list[Json]:
 
 
 def _message(call: Call, message: Message) -> Json:
-    if message.role == "tool":
-        return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.text}
-    sent: Json = {"role": message.role, "content": message.text}
+    [sent] = openai_chat.write([message])
     if not message.tool_calls:
         return sent
-    sent["tool_calls"] = [
-        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-        for c in message.tool_calls
-    ]
     replay = call.replay(message)
     for tool_call, extra in zip(sent["tool_calls"], replay.get("extra_content", ()), strict=False):
         tool_call |= known(extra_content=extra)

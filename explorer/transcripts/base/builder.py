@@ -1,15 +1,14 @@
 """Collects one session's messages as a reader meets them, and makes them a Transcript."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from compaction.context.json_values import Json
 from compaction.context.messages import INJECTED, Message, Role, ToolCall
 from compaction.context.text import shorten
-from explorer.transcripts.base.fields import as_text, content_text, mappings, string
+from compaction.formats.fields import as_text, paragraphs, string
 from explorer.transcripts.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
@@ -34,10 +33,10 @@ class Draft:
     kept: tuple[Message, ...] = ()
 
     def say(self, text: str) -> None:
-        self.text = _joined(self.text, text)
+        self.text = paragraphs(self.text, text)
 
     def think(self, text: str) -> None:
-        self.reasoning = _joined(self.reasoning, text)
+        self.reasoning = paragraphs(self.reasoning, text)
 
     def message(self) -> Message:
         return Message(
@@ -109,27 +108,18 @@ class Builder:
         draft.tool_name = self.call_names.get(draft.call_id, "")
         draft.is_error = is_error is True
 
-    def reply_blocks(self, reply: Draft, content: object) -> None:
-        """Adds content in the style of Anthropic's API, which most tools have borrowed."""
-        if isinstance(content, str):
-            reply.say(content)
-        for block in mappings(content):
-            match block.get("type"):
-                case "text":
-                    reply.say(string(block.get("text")))
-                case "thinking":
-                    reply.think(string(block.get("thinking")))
-                case "tool_use" | "toolCall":
-                    arguments = block.get("input", block.get("arguments"))
-                    self.call(reply, block.get("id"), block.get("name"), arguments)
+    def extend(self, reply: Draft, piece: Message) -> None:
+        """Adds to a reply what a module of `compaction.formats` read."""
+        reply.say(piece.text)
+        reply.think(piece.reasoning)
+        for call in piece.tool_calls:
+            self.call(reply, call.id, call.name, call.arguments)
 
-    def result_blocks(self, content: object) -> list[Json]:
-        """Adds the tool results among a user line's blocks, and returns those blocks."""
-        results = [block for block in mappings(content) if block.get("type") == "tool_result"]
-        for block in results:
-            text = content_text(block.get("content"))
-            self.result(block.get("tool_use_id"), text, is_error=block.get("is_error"))
-        return results
+    def results(self, results: Sequence[Message]) -> bool:
+        """Adds these tool results, and tells whether there were any."""
+        for result in results:
+            self.result(result.tool_call_id, result.text, is_error=result.is_error)
+        return bool(results)
 
     def spend(self, output_tokens: int | None) -> None:
         if output_tokens is not None:
@@ -173,10 +163,6 @@ def _whole_characters(arguments: str) -> str:
     if "\\u" not in arguments:
         return arguments
     return _ESCAPE.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], arguments)
-
-
-def _joined(first: str, second: str) -> str:
-    return f"{first}\n\n{second}" if first and second else first or second
 
 
 def _opening(entries: tuple[Entry, ...]) -> str:

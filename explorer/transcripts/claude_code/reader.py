@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from compaction.context.json_values import Json
+from compaction.formats import anthropic
+from compaction.formats.fields import content_text, mapping, moment, string, total
 from explorer.transcripts.base.builder import Builder, Draft
-from explorer.transcripts.base.fields import content_text, mapping, moment, string, total
 from explorer.transcripts.base.files import MISSHAPEN, Reading, first_record
 from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
 from explorer.transcripts.transcript import Transcript
@@ -54,7 +55,7 @@ class _Thread(Builder):
                 self._assistant(line["message"])
             case "user":
                 content = line["message"]["content"]
-                if not self.result_blocks(content):
+                if not self.results(anthropic.read_results(content)):
                     self._user(line, content)
             case "attachment" if attachment.get("type") == "queued_command":
                 self._user(line, attachment.get("prompt"))
@@ -80,7 +81,7 @@ class _Thread(Builder):
         reply = self._replies.get(reply_id) or self.reply()
         if reply_id:
             self._replies[reply_id] = reply
-        self.reply_blocks(reply, message["content"])
+        self.extend(reply, anthropic.read_reply(message["content"]))
         reply.reported_tokens = total(usage, *_INPUT) or reply.reported_tokens
         self.model = string(message.get("model")) or self.model
 

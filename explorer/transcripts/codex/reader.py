@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.context.json_values import Json
-from explorer.transcripts.base.builder import Builder, Draft
-from explorer.transcripts.base.fields import (
-    as_text,
+from compaction.formats import openai_responses
+from compaction.formats.fields import (
     content_text,
     count,
     dig,
@@ -16,6 +15,7 @@ from explorer.transcripts.base.fields import (
     moment,
     string,
 )
+from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.files import (
     MISSHAPEN,
     Reading,
@@ -68,30 +68,16 @@ class _Rollout(Builder):
                 self.compaction(summary, kept)
 
     def item(self, item: Json) -> None:
-        kind = string(item.get("type"))
-        if kind == "message":
-            self._message(item.get("role"), content_text(item.get("content")))
-        elif kind == "reasoning":
-            self.open_reply().think(content_text(item.get("summary")))
-        elif kind.endswith("_call") and (call_id := string(item.get("call_id"))):
-            arguments = item.get("arguments", item.get("action"))
-            if arguments is None:
-                arguments = {"input": item.get("input")}
-            name = item.get("name") or kind.removesuffix("_call")
-            self.call(self.open_reply(), call_id, name, arguments)
-            if self.is_own:
-                self.own_calls.add(call_id)
-        elif kind.endswith("_output"):
-            output = item.get("output", item.get("tools"))
-            self.result(item.get("call_id"), content_text(output) or as_text(output or None))
-
-    def _message(self, role: object, text: str) -> None:
-        if role == "assistant":
-            self.open_reply().say(text)
-        elif role != "user" or text.lstrip().startswith(_INJECTED):
-            self.user(text, "injected")
-        else:
-            self._prompt("item", text)
+        for message in openai_responses.read(item):
+            if message.role == "assistant":
+                self.extend(self.open_reply(), message)
+                self.own_calls.update(call.id for call in message.tool_calls if self.is_own)
+            elif message.role == "tool":
+                self.results([message])
+            elif message.role == "system" or message.text.lstrip().startswith(_INJECTED):
+                self.user(message.text, "injected")
+            else:
+                self._prompt("item", message.text)
 
     def _event(self, event: Json) -> None:
         match event.get("type"):

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from compaction.formats import anthropic
+from compaction.formats.fields import content_text, dig
 from explorer.common.limits import TRANSCRIPT_LINE_CHARS
 from explorer.transcripts.base.builder import Builder
-from explorer.transcripts.base.fields import content_text, dig
 from explorer.transcripts.base.files import Reading, open_text
 from explorer.transcripts.transcript import Transcript
 
@@ -21,7 +22,7 @@ def read(reading: Reading) -> Iterator[Transcript]:
             session.user(_query(content_text(content)), "injected" if parent else "prompt")
         elif role == "assistant":
             reply = session.reply()
-            session.reply_blocks(reply, content)
+            session.extend(reply, anthropic.read_reply(content))
             reply.text = reply.text.replace("[REDACTED]", "").strip()
     yield session.finish("cursor", path.stem, parent_id=parent and f"cursor:{parent}")
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from compaction.context.json_values import Json
-from explorer.transcripts.base.builder import Builder
-from explorer.transcripts.base.fields import (
+from compaction.formats.fields import (
     as_text,
     dig,
     mapping,
@@ -18,6 +17,7 @@ from explorer.transcripts.base.fields import (
     string,
     total,
 )
+from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.files import (
     Reading,
     TranscriptError,

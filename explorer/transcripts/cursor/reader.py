@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from explorer.transcripts.base.fields import dig
+from compaction.formats.fields import dig
 from explorer.transcripts.base.files import Reading, is_database, write_ahead_log
 from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
 from explorer.transcripts.cursor import agent, database

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.context.json_values import Json
-from explorer.transcripts.base.builder import Builder
-from explorer.transcripts.base.fields import (
+from compaction.formats import anthropic
+from compaction.formats.fields import (
     content_text,
     count,
     dig,
@@ -16,6 +16,7 @@ from explorer.transcripts.base.fields import (
     string,
     total,
 )
+from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.files import MISSHAPEN, Reading
 from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
 from explorer.transcripts.transcript import Transcript
@@ -97,7 +98,7 @@ def _add_message(session: Builder, message: Json) -> None:
             session.user(content_text(content))
         case "assistant":
             reply = session.reply()
-            session.reply_blocks(reply, content)
+            session.extend(reply, anthropic.read_reply(content))
             reply.reported_tokens = total(message.get("usage"), "input", "cacheRead", "cacheWrite")
             session.spend(total(message.get("usage"), "output"))
             session.model = string(message.get("model")) or session.model

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
+from compaction.formats import anthropic
 from explorer.runs import spans
 from explorer.runs.files.directory.snapshot import Snapshot
 from explorer.runs.models import Card, Switch, Turn
@@ -77,15 +78,11 @@ def _message_line(run_id: str, position: int, message: Message, at: datetime) ->
 
 def _content(message: Message) -> str | list[Json]:
     if message.role == "tool":
-        result = {"tool_use_id": message.tool_call_id, "content": message.text}
-        return [{"type": "tool_result", **result, "is_error": message.is_error}]
+        return [block | {"is_error": message.is_error} for block in anthropic.blocks(message)]
     if not message.tool_calls:
         return message.text
     text: list[Json] = [{"type": "text", "text": message.text}] if message.text else []
-    return text + [
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
-        for call in message.tool_calls
-    ]
+    return [*text, *map(anthropic.call_block, message.tool_calls)]
 
 
 def _compaction_line(switch: Switch, card: Card, predecessor: str) -> Json:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import orjson
 
 from compaction.context.json_values import Json
+from compaction.context.messages import ToolCall
 
 _LARGEST_COUNT = 10**12
 
@@ -63,6 +64,14 @@ def as_text(value: object) -> str:
         return orjson.dumps(value).decode()
     except TypeError:  # an integer beyond 64 bits
         return str(value)
+
+
+def tool_call(call_id: object, name: object, arguments: object) -> ToolCall:
+    return ToolCall(string(call_id), string(name), as_text(arguments) or "{}")
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def content_text(content: object) -> str:

@@ -1,0 +1,68 @@
+"""Anthropic Messages: turns of typed blocks. Claude Code and umwelten store these too."""
+
+from collections.abc import Iterable
+
+from compaction.context.json_values import Json, known
+from compaction.context.messages import Message, ToolCall
+from compaction.formats.fields import content_text, mappings, paragraphs, string, tool_call
+from compaction.formats.turns import turns
+
+
+def read(turn: Json) -> list[Message]:
+    """A reply, or a user turn's tool results and then whatever else it says."""
+    content = turn.get("content")
+    if turn.get("role") == "assistant":
+        return [read_reply(content)]
+    results = read_results(content)
+    said = Message("user" if turn.get("role") == "user" else "system", content_text(content))
+    return results if results and not said.text else [*results, said]
+
+
+def read_reply(content: object) -> Message:
+    """Also reads the calls of pi and of our own format, which borrow the other blocks."""
+    texts, thoughts, calls = [string(content)], [], []
+    for block in mappings(content):
+        match block.get("type"):
+            case "text":
+                texts.append(string(block.get("text")))
+            case "thinking":
+                thoughts.append(string(block.get("thinking")))
+            case "tool_use" | "toolCall" | "tool-call":
+                call_id = block.get("id", block.get("toolCallId"))
+                name = block.get("name", block.get("toolName"))
+                calls.append(tool_call(call_id, name, block.get("input", block.get("arguments"))))
+    return Message("assistant", paragraphs(*texts), tuple(calls), reasoning=paragraphs(*thoughts))
+
+
+def read_results(content: object) -> list[Message]:
+    return [
+        Message(
+            "tool",
+            content_text(block.get("content")),
+            tool_call_id=string(block.get("tool_use_id")),
+            is_error=block.get("is_error") is True,
+        )
+        for block in mappings(content)
+        if block.get("type") == "tool_result"
+    ]
+
+
+def write(messages: Iterable[Message]) -> list[Json]:
+    """Without the system prompt, which a request carries beside its messages."""
+    return turns(((message, blocks(message)) for message in messages), "assistant", "content")
+
+
+def blocks(message: Message) -> list[Json]:
+    if message.role == "tool":
+        result = {"type": "tool_result", "tool_use_id": message.tool_call_id}
+        return [known(**result, content=message.text, is_error=message.is_error or None)]
+    return [*text_blocks(message.text), *map(call_block, message.tool_calls)]
+
+
+def text_blocks(text: str) -> list[Json]:
+    """None for blank text, which Anthropic refuses."""
+    return [{"type": "text", "text": text}] if text.strip() else []
+
+
+def call_block(call: ToolCall) -> Json:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}

@@ -1,0 +1,66 @@
+"""Gemini contents: turns of parts. Gemini CLI stores these too."""
+
+from collections.abc import Iterable
+
+from compaction.context.json_values import Json, known
+from compaction.context.messages import Message
+from compaction.formats.fields import (
+    as_text,
+    content_text,
+    mapping,
+    mappings,
+    string,
+    tool_call,
+)
+from compaction.formats.turns import turns
+
+UNSIGNED = "skip_thought_signature_validator"
+"""Google's placeholder for a call that another model made."""
+
+
+def read(turn: Json) -> list[Message]:
+    """A reply, or a user turn's tool results and then whatever else it says."""
+    given = mappings(turn.get("parts"))
+    text = content_text([part for part in given if not part.get("thought")])
+    if turn.get("role") != "model":
+        results = read_results(given)
+        return results if results and not text else [*results, Message("user", text)]
+    called = filter(None, (mapping(part.get("functionCall")) for part in given))
+    calls = tuple(tool_call(call.get("id"), call.get("name"), call.get("args")) for call in called)
+    thoughts = content_text([part for part in given if part.get("thought")])
+    return [Message("assistant", text, calls, reasoning=thoughts)]
+
+
+def read_results(given: object) -> list[Message]:
+    found = (mapping(part.get("functionResponse")) for part in mappings(given))
+    return [_read_result(result) for result in found if result]
+
+
+def write(messages: Iterable[Message]) -> list[Json]:
+    """Without the system prompt, which a request carries beside its contents."""
+    return turns(((message, parts(message, {})) for message in messages), "model", "parts")
+
+
+def parts(message: Message, signed: Json) -> list[Json]:
+    """`signed` may hold the signature of the `text`, and a list of those of the `calls`."""
+    if message.role == "tool":
+        response = {"error" if message.is_error else "output": message.text}
+        result = {"id": message.tool_call_id, "name": message.tool_name, "response": response}
+        return [{"functionResponse": result}]
+    said = [known(text=message.text, thoughtSignature=signed.get("text"))] if message.text else []
+    signatures = iter(signed.get("calls", [UNSIGNED]))
+    for call in message.tool_calls:
+        function = {"id": call.id, "name": call.name, "args": call.input}
+        said.append(known(functionCall=function, thoughtSignature=next(signatures, None)))
+    return said
+
+
+def _read_result(result: Json) -> Message:
+    response = mapping(result.get("response"))
+    return Message(
+        "tool",
+        as_text(response.get("output", response.get("error", response or None))),
+        tool_call_id=string(result.get("id")),
+        tool_name=string(result.get("name")),
+        is_error="error" in response and "output" not in response,
+    )
