@@ -1,6 +1,5 @@
 """The checks on pages and the API."""
 
-from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.views import redirect_to_login
@@ -8,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import reverse
 
 from explorer.access import accounts, policy
+from explorer.common.threads import in_thread
 from explorer.web.error_pages import error_response, is_api
 from explorer.web.middleware import Middleware
 
@@ -46,7 +46,7 @@ class Login(Middleware):
 
     async def call_async(self, request: HttpRequest) -> HttpResponseBase:
         has_work = settings.LOGIN_REQUIRED or _opens_admin(request)
-        refusal = await sync_to_async(self.before)(request) if has_work else None
+        refusal = await in_thread(self.before, request) if has_work else None
         response: HttpResponseBase = refusal or await self.get_response(request)
         return response
 

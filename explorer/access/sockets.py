@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest, parse_cookie
 
 from explorer.access import accounts, policy
+from explorer.common.threads import in_thread
 
 
 class SocketGuard:
@@ -33,7 +33,7 @@ async def _may_connect(scope: Mapping[str, Any]) -> bool:
     _, port = scope.get("server") or ("", "")
     if policy.refusal(headers, client, str(port)):
         return False
-    return not settings.LOGIN_REQUIRED or await database_sync_to_async(_signed_in)(headers)
+    return not settings.LOGIN_REQUIRED or await in_thread(_signed_in, headers)
 
 
 def _signed_in(headers: Mapping[str, str]) -> bool:

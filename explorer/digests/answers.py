@@ -10,10 +10,10 @@ from compaction.context.json_values import Json, known
 from compaction.context.model import TextDelta, Waiting
 from explorer.common.errors import Refusal
 from explorer.common.redaction import mask
+from explorer.common.threads import in_thread
 from explorer.digests.evidence import Evidence, Source, gather
 from explorer.digests.readers import is_embedded, room_for
 from explorer.digests.scopes import Scope
-from explorer.digests.threads import in_thread
 from explorer.digests.words import invented, share_found, stems
 from fanout.admission import answering
 

@@ -1,6 +1,5 @@
 """One session to one Digest: compaction, analysis, beats, phases, facts."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +9,7 @@ from django.db import transaction
 from compaction import Message, Model, ModelError, Usage, get_strategy
 from compaction.context.json_values import Json
 from compaction.context.text import clip
+from explorer.common.threads import in_thread
 from explorer.digests import computed
 from explorer.digests.abridgement import FREE_STRATEGY, read
 from explorer.digests.checks import Checker, distinct
@@ -17,7 +17,6 @@ from explorer.digests.models import Digest
 from explorer.digests.readers import BackgroundModel, is_embedded, room_for
 from explorer.digests.stages import ANALYSIS, FACTS, PHASES, UnusableReply, prefix_for
 from explorer.digests.story import Scene, scene_of
-from explorer.digests.threads import in_thread
 from explorer.digests.words import words
 from explorer.explorations.models import SourceSession
 from explorer.transcripts.beats import Beat, find_beats
@@ -138,7 +137,7 @@ async def _facts(model: Model, prefix: Sequence[Message], checker: Checker) -> l
     except UnusableReply as fault:
         checker.notes.append(str(fault))
         return []
-    return await asyncio.to_thread(checker.facts, offered)
+    return await in_thread(checker.facts, offered)
 
 
 def _tag(text: str) -> str:

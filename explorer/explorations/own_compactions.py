@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from asgiref.sync import async_to_sync
-
 from compaction import Options, compact
 from compaction.context.messages import Message
 from compaction.context.sizes import Sizer
 from compaction.formats.plain_text import transcript
 from compaction.literals.finder import Kind
 from compaction.literals.loss import literals_in, lost_literals
+from explorer.common.threads import on_loop
 from explorer.transcripts.beats import context_of
 from explorer.transcripts.transcript import Entry
 
@@ -84,7 +83,7 @@ def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
     if not replaced or not compaction.message.text.strip():
         return None
     options = Options(budget=Sizer().total(summary))
-    ledger = async_to_sync(compact)(replaced, "ledger", options=options).messages
+    ledger = on_loop(compact, replaced, "ledger", options=options).messages
     literals = literals_in(m for m in replaced if m.role != "tool") | literals_in(replaced)
     return Comparison(
         Sizer().total(replaced),

@@ -1,8 +1,7 @@
 """Models behind every provider, as the `Model` that probes and strategies are handed."""
 
-import asyncio
-
 from compaction.context.model import Model, ModelError, ModelRef
+from explorer.common.threads import in_thread
 from explorer.providers.catalog import NO_THINKING, find_provider
 from explorer.providers.client.endpoint import Endpoint, find_endpoint
 from explorer.providers.client.transport import close_connections
@@ -44,6 +43,6 @@ def open_model(
 async def shutdown() -> None:
     """Close this event loop's connections and end the embedded engines."""
     await close_connections()
-    await asyncio.to_thread(stop_engines)
+    await in_thread(stop_engines)
     forget_facts()
     forget_statuses()

@@ -23,6 +23,7 @@ from compaction.context.model import (
 )
 from compaction.context.sizes import estimate_message
 from compaction.context.usage import Rates, Usage, unreported
+from explorer.common.threads import in_thread
 from explorer.providers import prices
 from explorer.providers.attempt import attempt
 from explorer.providers.catalog import number_setting
@@ -280,7 +281,7 @@ class HttpModel:
 
     async def _load_prices(self) -> None:
         if self._provider.price_id:
-            await asyncio.to_thread(self.rates)
+            await in_thread(self.rates)
 
     async def _priced(self, usage: Usage) -> Usage:
         if usage.cost_usd is not None:
@@ -288,5 +289,5 @@ class HttpModel:
         if self._free or not self._provider.price_id:
             return replace(usage, cost_usd=unreported(self.rates()).cost_usd)
         price_id = self._provider.price_id
-        cost = await asyncio.to_thread(prices.list_cost, price_id, self.ref.name, usage)
+        cost = await in_thread(prices.list_cost, price_id, self.ref.name, usage)
         return replace(usage, cost_usd=cost)

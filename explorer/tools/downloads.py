@@ -10,6 +10,7 @@ from functools import cache
 
 import httpx
 
+from explorer.common.threads import in_thread
 from explorer.tools import addresses
 from explorer.tools.tool import ToolError
 
@@ -54,7 +55,7 @@ async def fetch(address: str, method: str, headers: Mapping[str, str]) -> Downlo
 
 async def _follow(url: httpx.URL, method: str, given: Mapping[str, str]) -> Download:
     headers = {name: value for name, value in given.items() if not name.startswith(_RESERVED)}
-    trust = await asyncio.to_thread(_trust)
+    trust = await in_thread(_trust)
     for _ in range(MAX_REDIRECTS + 1):
         # A bare transport keeps no cookies and uses no proxy, which would resolve the name again.
         # It is new for each hop, so a connection verified for one name never serves another.

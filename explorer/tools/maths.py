@@ -1,6 +1,5 @@
 """The maths tools: calculator, statistics and random_number."""
 
-import asyncio
 import math
 import operator
 import random
@@ -8,6 +7,7 @@ import statistics
 from collections.abc import Callable
 from functools import reduce
 
+from explorer.common.threads import in_thread
 from explorer.tools.arithmetic import checked, divide, evaluate, written
 from explorer.tools.tool import Arguments, Number, Tool, ToolError, number, numbers, spec
 
@@ -44,7 +44,7 @@ def _operands(arguments: Arguments) -> list[Number]:
 
 async def _describe(arguments: Arguments) -> str:
     values = numbers(arguments.get("numbers", arguments.get("data")), "numbers")
-    return await asyncio.to_thread(_summary, values)
+    return await in_thread(_summary, values)
 
 
 def _summary(values: list[Number]) -> str:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from explorer.common.threads import in_thread
 from explorer.tools.tool import ToolError
 
 MAX_SECONDS = 20.0
@@ -56,7 +57,7 @@ async def extract(**job: object) -> str:
     )
     try:
         async with asyncio.timeout(MAX_SECONDS):
-            output, _ = await asyncio.to_thread(_exchange, process, job)
+            output, _ = await in_thread(_exchange, process, job)
     except TimeoutError:
         raise ToolError(f"The page took over {MAX_SECONDS:g} seconds to parse.") from None
     finally:

@@ -7,12 +7,14 @@ visits would all come before an answer's first word.
 from collections.abc import Callable
 from typing import Any
 
-from asgiref.sync import iscoroutinefunction, markcoroutinefunction, sync_to_async
+from asgiref.sync import iscoroutinefunction, markcoroutinefunction
 from django.contrib.auth.middleware import AuthenticationMiddleware
 from django.contrib.messages.middleware import MessageMiddleware
 from django.contrib.sessions.middleware import SessionMiddleware
 from django.http import HttpRequest, HttpResponseBase
 from django.middleware.common import CommonMiddleware
+
+from explorer.common.threads import in_thread
 
 
 class Middleware:
@@ -54,7 +56,7 @@ class _OnTheLoop:
         if not hasattr(self, "process_response"):
             return response
         if self.has_to_save(request):
-            return await sync_to_async(self.process_response)(request, response)
+            return await in_thread(self.process_response, request, response)
         return self.process_response(request, response)
 
 

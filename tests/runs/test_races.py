@@ -8,7 +8,7 @@ import pytest
 from django.test import RequestFactory
 
 from compaction.context.model import ModelRef
-from explorer.common.database_thread import in_database
+from explorer.common.threads import in_database, in_thread
 from explorer.runs.api import views
 from explorer.runs.engine import actions, turns
 from explorer.runs.engine.events import RunEvent, log_of
@@ -85,7 +85,7 @@ async def test_other_pages_hear_of_a_change_whose_own_page_has_gone(run_id):
         runs.rename(run_id, "Mine")
 
     request = asyncio.create_task(actions.change(rename, run_id))
-    await asyncio.to_thread(began.wait)
+    await in_thread(began.wait)
     request.cancel()
     release.set()
     assert [event.type for event in await asyncio.wait_for(log.read(cursor), 5)] == ["changed"]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -14,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from compaction.context.model import ModelRef
 from explorer import providers
 from explorer.common.errors import NotFound, Refusal
+from explorer.common.threads import in_thread
 from explorer.explorations.models import BeatRow
 from explorer.explorations.pages.addresses import exploration_at, url_of
 from explorer.explorations.saved.membership import sessions_of
@@ -50,12 +50,12 @@ async def explore_beat(request: HttpRequest, pk: int, number: int) -> HttpRespon
 
 @require_http_methods(["GET", "POST"])
 async def open_exploration(request: HttpRequest) -> HttpResponse:
-    chosen = await sync_to_async(exploration_at)(request.GET)
-    sessions = await sync_to_async(sessions_of)(chosen)
+    chosen = await in_thread(exploration_at, request.GET)
+    sessions = await in_thread(sessions_of, chosen)
     if request.method == "GET":
         tokens = sum(session.context_tokens for session in sessions)
         return await _form(request, {"sessions": sessions, "tokens": tokens})
-    url = await sync_to_async(url_of)(chosen)
+    url = await in_thread(url_of, chosen)
     origin = {"kind": "exploration", "label": chosen.name, "url": url}
     return await _open(request, lambda room: seed_of(sessions, room), chosen.name, origin)
 
@@ -63,7 +63,7 @@ async def open_exploration(request: HttpRequest) -> HttpResponse:
 async def _form(request: HttpRequest, shown: dict[str, Any]) -> HttpResponse:
     sizes = [size for size in SIZES if size < shown["tokens"] or shown.get("compacted")]
     shown |= {"setup": await default_setup(), "sizes": sizes}
-    return await sync_to_async(render)(request, "explorations/explore.html", shown)
+    return await in_thread(render, request, "explorations/explore.html", shown)
 
 
 async def _open(
@@ -73,7 +73,7 @@ async def _open(
     model, notice = choose_model(request.POST.get("model", ""), setup.answer_model)
     if notice or not model:
         raise Refusal(f"Write the model as provider/model, such as {setup.answer_model}.")
-    seed = await sync_to_async(make)(await _room(model, request.POST.get("size", "")))
+    seed = await in_thread(make, await _room(model, request.POST.get("size", "")))
     if seed.shrunk_from:
         origin["label"] += f" (shrunk by the ledger from ≈ {seed.shrunk_from:,} tokens)"
     setup = replace(

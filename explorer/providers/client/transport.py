@@ -10,6 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
+from explorer.common.threads import in_thread
 from explorer.providers.client import failures
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.frames import decode, encode
@@ -127,7 +128,7 @@ def _idle_connections(origin: str) -> list[httpx.AsyncHTTPTransport]:
 async def _new_connection(endpoint: Endpoint) -> httpx.AsyncHTTPTransport:
     if endpoint.is_loopback and endpoint.url.startswith("http:"):
         return httpx.AsyncHTTPTransport(verify=_unused_certificates())
-    return await asyncio.to_thread(_remote_connection, endpoint)
+    return await in_thread(_remote_connection, endpoint)
 
 
 def _remote_connection(endpoint: Endpoint) -> httpx.AsyncHTTPTransport:

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from compaction.context.model import Event, ModelError, Request, Traits
+from explorer.common.threads import in_thread
 from explorer.providers.local.engine import Engine, engine_for, retire_engines
 from explorer.providers.model import HttpModel
 
@@ -35,7 +36,7 @@ class LocalModel(HttpModel):
                 await asyncio.sleep(_POLL_SECONDS)
             if shown:
                 self._facts.fresh_until = 0
-                await asyncio.to_thread(retire_engines)
+                await in_thread(retire_engines)
             self._endpoint = engine.endpoint
             try:
                 async with aclosing(super().stream(request)) as events:

@@ -6,15 +6,14 @@ from functools import wraps
 from typing import Any
 
 import orjson
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.views.decorators.csrf import csrf_exempt
 
 import compaction
 from compaction.context.json_values import Json
 from compaction.formats.records import to_json
-from explorer.common.database_thread import in_database
 from explorer.common.errors import NotFound, Refusal
+from explorer.common.threads import in_database, in_thread
 from explorer.runs.api import bodies
 from explorer.runs.engine import actions
 from explorer.runs.store import contexts, forks, probe_sets, runs, switches
@@ -95,7 +94,7 @@ async def show(request: HttpRequest, run_id: str) -> Json:
 
 @route("GET")
 async def context(request: HttpRequest, run_id: str) -> Json:
-    live = await in_database(lambda: contexts.live_context(runs.get_run(run_id)))
+    live = await in_thread(lambda: contexts.live_context(runs.get_run(run_id)))
     return {"messages": [to_json(message) for message in live.messages]}
 
 
@@ -148,9 +147,9 @@ async def _body(request: HttpRequest, run_id: str, shape: type[bodies.B]) -> bod
         raise
 
 
-@sync_to_async
-def _run(request: HttpRequest, run_id: str) -> Json:
-    return run_json(runs.get_run(run_id), full=request.GET.get("full") == "1")
+async def _run(request: HttpRequest, run_id: str) -> Json:
+    full = request.GET.get("full") == "1"
+    return await in_thread(lambda: run_json(runs.get_run(run_id), full=full))
 
 
 async def _frames(request: HttpRequest, run_id: str, asked: actions.Asked) -> AsyncIterator[bytes]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from compaction import Message, Model, ModelError, take_quiz, write_quiz
 from compaction.quiz import Question, Quiz
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
+from explorer.common.threads import in_database
 from explorer.runs.compare.work import Work, answered_turn, for_each, launch, revising
 from explorer.runs.engine import asides
 from explorer.runs.models import Turn

@@ -10,8 +10,8 @@ from django.db import transaction
 from compaction import Message, Model, ModelError, Usage, user
 from compaction.context.json_values import Json
 from compaction.formats.records import from_record, to_record
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
+from explorer.common.threads import in_database
 from explorer.runs.compare.work import (
     Work,
     answered_turn,

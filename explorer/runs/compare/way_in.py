@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from compaction import strategies, user
-from explorer.common.database_thread import in_database
+from explorer.common.threads import in_database
 from explorer.runs.compare.sweep import options_for
 from explorer.runs.engine import asides
 from explorer.runs.files import directory

@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeVar
 from django.db import transaction
 
 from compaction import Model
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Busy, Refusal
+from explorer.common.threads import in_database
 from explorer.runs.engine import actions
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.jobs import Job, jobs_of

@@ -9,8 +9,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 from compaction.context.messages import user
 from compaction.context.model import ModelError
 from explorer.common import limits
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Busy, Overloaded, Refusal, TooLarge
+from explorer.common.threads import in_database
 from explorer.runs.engine import automatic, turns
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.events import EventLog, log_of

@@ -15,7 +15,7 @@ from django.db import transaction
 from compaction import ModelRef, Options, Usage, get_strategy
 from compaction.context.json_values import Json, known
 from compaction.context.usage import unreported
-from explorer.common.database_thread import in_database
+from explorer.common.threads import in_database
 from explorer.runs.engine import turns
 from explorer.runs.engine.evidence import evidence_of
 from explorer.runs.models import Card, Turn

@@ -6,8 +6,8 @@ from django.db import transaction
 
 from compaction import Message, Options, get_strategy, strategies
 from compaction.job import is_request
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal, invalid_if
+from explorer.common.threads import in_database
 from explorer.runs.engine import asides
 from explorer.runs.engine.jobs import Job
 from explorer.runs.models import Card, Run, Switch, Turn

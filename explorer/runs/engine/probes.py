@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from compaction.context.model import Model, ModelError
-from explorer.common.database_thread import in_database
+from explorer.common.threads import in_database
 from explorer.runs.engine import turns
 from explorer.runs.engine.jobs import Job
 from explorer.runs.store.setups import Setup, open_model

@@ -1,13 +1,12 @@
 """The page's buttons."""
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from explorer.common.database_thread import in_database
+from explorer.common.threads import in_database, in_thread
 from explorer.runs.engine import actions
 from explorer.runs.store import runs, switches
 from explorer.web.http import done
@@ -64,7 +63,7 @@ async def rename(request: HttpRequest, run_id: str) -> HttpResponse:
     if request.method == "POST":
         await actions.change(runs.rename, run_id, request.POST.get("title", ""))
         return done(close_sheet=True)
-    return render(request, "runs/rename.html", {"run": await sync_to_async(runs.get_run)(run_id)})
+    return render(request, "runs/rename.html", {"run": await in_thread(runs.get_run, run_id)})
 
 
 @require_POST

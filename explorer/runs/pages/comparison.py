@@ -1,6 +1,5 @@
 """A turn's comparison page. While work goes on, the page asks for the parts that it changes."""
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -8,6 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from compaction import strategies
+from explorer.common.threads import in_thread
 from explorer.runs.compare import quizzes, sweep, trials, way_in
 from explorer.runs.compare.work import Work, answered_turn, work_on
 from explorer.runs.engine.jobs import stop_all
@@ -26,7 +26,7 @@ async def page(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
         }
         return render(request, "choosing/compare.html", _shown(standings) | shown)
 
-    return await sync_to_async(draw)(work_on(run_id, index))
+    return await in_thread(draw, work_on(run_id, index))
 
 
 @require_safe
@@ -83,7 +83,7 @@ async def _update(request: HttpRequest, run_id: str, index: int, kind: str) -> H
         shown = _shown(standings) | {"changed": "" if same else kind, "oob": True}
         return render(request, "choosing/update.html", shown)
 
-    return await sync_to_async(draw)(work_on(run_id, index))
+    return await in_thread(draw, work_on(run_id, index))
 
 
 def _shown(standings: Standings) -> dict[str, object]:

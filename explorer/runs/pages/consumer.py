@@ -5,13 +5,13 @@ import logging
 from collections.abc import Sequence
 from itertools import groupby
 
-from asgiref.sync import sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import QueryDict
 from django.template.loader import render_to_string
 
 from explorer.common.errors import NotFound
+from explorer.common.threads import in_thread
 from explorer.runs.engine.events import EventLog, RunEvent, log_of
 from explorer.runs.engine.jobs import is_answering
 from explorer.runs.pages.frames import Frames
@@ -64,7 +64,7 @@ class RunConsumer(AsyncWebsocketConsumer):
         """Bring a page from version `seen` to the present. Returns the cursor to go on from."""
         cursor, self._stream = log.end, None
         under_way = log.latest_answer() if is_answering(self._run_id) else []
-        missed = await sync_to_async(self._frames.since)(seen)
+        missed = await in_thread(self._frames.since, seen)
         # One frame, or the answer under way would be seen emptied and filled again.
         await self._send_frame(missed + await self._render(under_way))
         return cursor
@@ -79,7 +79,7 @@ class RunConsumer(AsyncWebsocketConsumer):
             batch = list(group)
             if not streamed:
                 self._frames.streaming = None
-                parts.append(await sync_to_async(self._frames.after)(batch))
+                parts.append(await in_thread(self._frames.after, batch))
                 if self._frames.streaming is not None:
                     self._stream = StreamFrames(self._frames.streaming)
             elif self._stream and self._stream.index == batch[0].turn:

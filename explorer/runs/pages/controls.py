@@ -9,8 +9,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from compaction import strategies
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
+from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
 from explorer.runs.models import ProbeSet
 from explorer.runs.pages import presenters, probe_forms

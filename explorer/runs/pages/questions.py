@@ -7,8 +7,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
+from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
 from explorer.runs.models import Run
 from explorer.runs.store import forks, probe_sets, runs

@@ -10,8 +10,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from compaction import CompactionError, Message, Model, ModelError, Request
-from explorer.common.database_thread import in_database
 from explorer.common.errors import Refusal
+from explorer.common.threads import in_thread
 from explorer.runs.store import contexts, runs
 from explorer.runs.store.setups import open_model
 from fanout.prefix import Prefix, digest
@@ -30,10 +30,10 @@ class Sent:
 
 @require_safe
 async def show(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
-    card = await in_database(runs.get_card, run_id, index, probe_id)
+    card = await in_thread(runs.get_card, run_id, index, probe_id)
     if (result := card.result) is None:
         raise Refusal("That probe has sent nothing yet.")
-    prefix = await in_database(contexts.turn_prefix, card.turn)
+    prefix = await in_thread(contexts.turn_prefix, card.turn)
     shown: dict[str, Any] = {"card": card, "result": result, "problem": "it calls no model."}
     try:
         model = open_model(card.turn.run, result.model)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_safe
 
 from compaction.context.sizes import Sizer
 from explorer import providers
+from explorer.common.threads import in_thread
 from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
 from explorer.runs.store import contexts
@@ -25,7 +25,7 @@ MESSAGES_PER_PAGE = 100
 
 @require_safe
 async def home(request: HttpRequest) -> HttpResponse:
-    return await sync_to_async(_page)(request, await default_setup(), {})
+    return await in_thread(_page, request, await default_setup(), {})
 
 
 @require_safe

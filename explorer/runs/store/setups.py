@@ -5,8 +5,8 @@ from typing import Self
 
 from compaction.context.model import Model, ModelError, ModelRef
 from explorer import providers
-from explorer.common.database_thread import in_database
 from explorer.common.errors import invalid_if
+from explorer.common.threads import in_database
 from explorer.runs.models import Preference, Run
 from explorer.runs.store import probe_sets
 from fanout import DEFAULT_PROBES, Probe
