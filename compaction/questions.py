@@ -1,10 +1,10 @@
 """One question about a conversation, asked on that conversation's own prefix."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from compaction.context.json_text import decode_at
 from compaction.context.messages import Message, user
 from compaction.context.model import Model, ModelError, Reply, Request, ToolSpec, complete
 from compaction.context.usage import Usage
@@ -41,7 +41,7 @@ async def ask_about(
 def json_object(reply: str) -> dict[str, Any] | None:
     """The object in a reply, whatever fence or preamble a model has put around it."""
     try:
-        value, _ = json.JSONDecoder(strict=False).raw_decode(reply, reply.index("{"))
-    except (ValueError, RecursionError):
+        value, _ = decode_at(reply, reply.index("{"), strict=False)
+    except ValueError:
         return None
     return dict(value)

@@ -1,8 +1,9 @@
 """Messages: frozen values, equal by content. Ids and positions belong to storage."""
 
-import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from compaction.context.json_text import decode_exactly
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -21,8 +22,8 @@ class ToolCall:
     def input(self) -> dict[str, Any]:
         """The arguments as an object; text that is not one comes back under `input`."""
         try:
-            value = json.loads(self.arguments or "{}")
-        except (ValueError, RecursionError):
+            value = decode_exactly(self.arguments or "{}")
+        except ValueError:
             value = self.arguments
         return value if isinstance(value, dict) else {"input": value}
 

@@ -11,7 +11,7 @@ from django.contrib.auth.models import Permission, User
 from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from explorer.common.startup import write_private
+from explorer.common.atomic import write_atomically
 
 LOCAL_ACCOUNT = "local"
 FIRST_ACCOUNT = "admin"
@@ -82,5 +82,5 @@ def ensure_first_account() -> None:
         return
     # Output that is not a terminal ends up in a log.
     path = settings.DATA_DIR / "first-login.txt"
-    write_private(path, text)
+    write_atomically(path, text.encode(), private=True)
     print(f"A login is required. Read the password and API token in {path}, then delete it.")

@@ -8,7 +8,8 @@ from django.conf import settings
 from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
-from explorer.common.startup import unusable_folder, write_private
+from explorer.common.atomic import write_atomically
+from explorer.common.startup import unusable_folder
 
 
 @contextmanager
@@ -36,7 +37,7 @@ def claim_folder() -> Iterator[None]:
 
 def publish_url(url: str) -> None:
     with suppress(OSError):  # On a full disk the runs can still be read.
-        write_private(_url_file(), url)
+        write_atomically(_url_file(), url.encode(), private=True)
 
 
 def running_url() -> str | None:

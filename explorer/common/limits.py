@@ -1,7 +1,5 @@
 """What the app takes from outside, at most. docs/security.md states each figure."""
 
-from typing import Any
-
 MIB = 1024 * 1024
 
 QUESTION_BYTES = 4 * MIB
@@ -19,7 +17,6 @@ SOCKET_MESSAGE_BYTES = 64 * MIB
 TRANSCRIPT_LINE_CHARS = 64_000_000
 """The longest line of a JSON Lines file, and the largest file that is one JSON document."""
 
-TRANSCRIPT_DEPTH = 200
 JSON_DEPTH = 64
 PROBES_PER_RUN = 64
 TURNS_IN_FLIGHT = 128
@@ -29,18 +26,3 @@ UNREAD_BYTES = MIB
 
 STALL_SECONDS = 30
 """How long a reader may then take nothing before it is dropped."""
-
-
-def nests_deeper(value: Any, depth: int) -> bool:
-    """Whether parsed JSON has more than so many levels. It does not recurse."""
-    level = [value] if type(value) in (dict, list) else []
-    for _ in range(depth):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-        if not level:
-            return False
-    return True

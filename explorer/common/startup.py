@@ -1,8 +1,8 @@
 """What has to happen before Django's settings load."""
 
-import codecs
 import gc
 import io
+import json
 import os
 import re
 import secrets
@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from dotenv import load_dotenv
 
+from explorer.common.atomic import write_atomically
 from explorer.common.data_folder import data_dir
 
 
@@ -42,9 +43,9 @@ def loading_modules() -> Iterator[None]:
 def _read_env(path: Path) -> None:
     try:
         raw = path.read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
-        load_dotenv(stream=io.StringIO(text, newline=None))
+        text = raw.decode(json.detect_encoding(raw), errors="replace")
+        # Spelt as the system would hand these bytes over, or an ASCII locale refuses an accent.
+        load_dotenv(stream=io.StringIO(os.fsdecode(text.encode()), newline=None))
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return
     except (OSError, ValueError) as error:
@@ -79,18 +80,6 @@ def unusable_folder(folder: Path, error: OSError) -> str:
     )
 
 
-def write_private(path: Path, text: str, *, replace: bool = True) -> None:
-    """Write a file that only its user can read, and that nobody sees half written."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        draft.touch(mode=0o600)
-        draft.write_text(text, encoding="utf-8")
-        if replace or not path.exists():
-            draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _keep_private(folder: Path) -> None:
     mode = stat.S_IMODE(folder.stat().st_mode)
     shared_on_purpose = mode & stat.S_ISVTX
@@ -101,5 +90,5 @@ def _keep_private(folder: Path) -> None:
 
 def _secret_key(path: Path) -> str:
     if not path.exists() or not path.stat().st_size:
-        write_private(path, secrets.token_urlsafe(50), replace=path.exists())
+        write_atomically(path, secrets.token_urlsafe(50).encode(), private=True)
     return path.read_text(encoding="utf-8", errors="replace").strip()

@@ -74,7 +74,7 @@ def read_instructions(project: str) -> Instructions:
         with suppress(OSError, ValueError):
             if path.is_file():
                 with open_text(path) as file:
-                    text = file.read(_MOST_CHARS).encode(errors="replace").decode()
+                    text = file.read(_MOST_CHARS)
                 files.append(path)
                 passages += (Passage(path.name, p, frozenset(stems(p))) for p in _passages(text))
     return Instructions(tuple(files), tuple(passages))

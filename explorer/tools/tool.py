@@ -1,11 +1,11 @@
 """What a tool is, and how it reads the arguments that a model wrote."""
 
-import json
 import math
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from compaction.context.json_text import decode_exactly
 from compaction.context.model import ToolSpec
 
 Arguments = Mapping[str, Any]
@@ -61,6 +61,6 @@ def count(arguments: Arguments, name: str, default: int) -> int:
 
 def _unquoted(text: str) -> object:
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
+        return decode_exactly(text)
+    except ValueError:
         return None

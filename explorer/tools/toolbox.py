@@ -1,8 +1,8 @@
 """Running a call. Whatever goes wrong becomes a result that the model can read."""
 
-import json
 import logging
 
+from compaction.context.json_text import decode_exactly
 from compaction.context.messages import Message, ToolCall, tool_result
 from explorer.tools.maths import MATHS_TOOLS
 from explorer.tools.tool import Arguments, ToolError
@@ -32,8 +32,8 @@ async def run_tool(call: ToolCall) -> Message:
 
 def _arguments(call: ToolCall) -> Arguments:
     try:
-        given = json.loads(call.arguments or "{}")
-    except (ValueError, RecursionError):
+        given = decode_exactly(call.arguments or "{}")
+    except ValueError:
         given = None
     if not isinstance(given, dict):
         raise ToolError("The arguments must be one JSON object.")

@@ -101,7 +101,7 @@ async def test_a_server_that_ignores_stream_still_answers(provider):
 async def test_broken_characters_do_not_lose_the_answer(provider):
     event = b'data: {"choices":[{"delta":{"content":"a\xff\\ud83db"},"finish_reason":"stop"}]}\n\n'
     provider.queue(Answer(raw=[event]))
-    assert (await ask("vllm/scripted")).message.text == "a\ufffd?b"
+    assert (await ask("vllm/scripted")).message.text == "a\ufffd\ufffdb"
 
 
 async def test_calls_that_all_have_index_zero_stay_apart(provider):

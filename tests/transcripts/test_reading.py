@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compaction import problems
+from compaction.context.json_text import MAX_DEPTH
 from explorer.explorations.sync.rows import rows_of
 from explorer.transcripts.base import files
 from explorer.transcripts.base.files import TranscriptError
@@ -175,15 +176,13 @@ def test_an_unknown_record_is_counted_only_if_it_holds_a_message(path, log):
     assert skipped == {files.UNKNOWN_TYPE: 1}
 
 
-@pytest.mark.parametrize("depth", [files.TRANSCRIPT_DEPTH + 1, 1500, 200_000])
+@pytest.mark.parametrize("depth", [MAX_DEPTH + 1, 1500, 200_000])
 def test_deep_nesting_is_refused_and_counted(path, depth):
     def nested(levels):
         return '{"a":' * levels + "1" + "}" * levels
 
     skipped = Counter()
-    read_file(
-        write_lines(path, [*claude(), nested(depth), nested(files.TRANSCRIPT_DEPTH)]), skipped
-    )
+    read_file(write_lines(path, [*claude(), nested(depth), nested(MAX_DEPTH)]), skipped)
 
     assert skipped == {files.TOO_DEEP: 1}
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from compaction.context.json_text import decode_at, decode_exactly, whole_characters
 from compaction.context.json_values import Json
 from explorer.common.errors import Invalid
 from explorer.common.limits import MIB
@@ -17,7 +18,6 @@ VERSION = 1
 
 _MOST_BYTES = 8 * MIB
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class ManifestError(Invalid):
@@ -79,13 +79,13 @@ class _Parser:
 
     def _document(self) -> Json:
         try:
-            document = json.loads(self.text, object_pairs_hook=self._object)
+            document = decode_exactly(self.text, object_pairs_hook=self._object)
         except json.JSONDecodeError as error:
             reason = f"This is not valid JSON: {error.msg.removesuffix(' at')}"
             raise self._fault(error.pos, f"{reason} (column {error.colno}).") from error
         except ManifestError:
             raise
-        except (RecursionError, ValueError) as error:
+        except ValueError as error:
             raise self._fault(0, "It is nested too deeply, or has too long a number.") from error
         if not isinstance(document, dict):
             raise self._fault(0, 'A manifest is one object, with "name" and "members".')
@@ -95,7 +95,8 @@ class _Parser:
         """Left alone, the second of two equal keys would hide the first."""
         for key, uses in Counter(key for key, _ in pairs).items():
             if uses > 1:
-                raise self._fault(self._find(key), f'"{key}" stands twice in one object. Keep one.')
+                reason = f'"{whole_characters(key)}" stands twice in one object. Keep one.'
+                raise self._fault(self._find(key), reason)
         return dict(pairs)
 
     def _member(self, entry: object, index: int) -> Member:
@@ -104,12 +105,12 @@ class _Parser:
         if not all(isinstance(value, str) for value in values) or not values[0].strip():
             reason = 'needs a "sourceSessionId". That, "source" and "label" must be text.'
             raise self._fault(self._find_member(index), f"Member {index + 1} {reason}")
-        return Member(*map(_clean, values))
+        return Member(*map(str.strip, values))
 
     def _string(self, document: Json, key: str) -> str:
         if not isinstance(value := document.get(key), str | None):
             raise self._fault(self._find(key), f'"{key}" must be text in double quotes.')
-        return _clean(value or "")
+        return (value or "").strip()
 
     def _time(self, document: Json, key: str) -> datetime | None:
         if not (text := self._string(document, key)):
@@ -129,7 +130,7 @@ class _Parser:
         position = self.text.find("[", self._find("members")) + 1
         try:
             for _ in range(index):
-                _, position = json.JSONDecoder().raw_decode(self.text, self._skip(position))
+                _, position = decode_at(self.text, self._skip(position))
         except ValueError:  # that was another object's "members"
             return 0
         return self._skip(position)
@@ -139,8 +140,4 @@ class _Parser:
         return gap.end() if gap else position
 
     def _fault(self, position: int, reason: str) -> ManifestError:
-        return ManifestError(self.path, self.text.count("\n", 0, position) + 1, _clean(reason))
-
-
-def _clean(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text).strip()
+        return ManifestError(self.path, self.text.count("\n", 0, position) + 1, reason)

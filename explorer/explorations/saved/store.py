@@ -4,7 +4,6 @@ import builtins
 import json
 import os
 import re
-import secrets
 import threading
 import unicodedata
 import uuid
@@ -15,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from compaction.context.json_values import Json
+from explorer.common.atomic import write_atomically
 from explorer.common.errors import Invalid, NotFound
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.saved.manifest import VERSION, ManifestError, read_manifest
@@ -165,10 +165,5 @@ def _new_members(members: Iterable[Member], known: Iterable[Member]) -> list[Jso
 
 def _write(path: Path, document: Json) -> Exploration:
     text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-    draft = path.with_name(f".{secrets.token_hex(8)}.draft")
-    try:
-        draft.write_bytes(text.encode(errors="backslashreplace"))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_atomically(path, text.encode(errors="backslashreplace"))
     return read_manifest(path).exploration

@@ -7,9 +7,9 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from compaction.context.json_text import decode
 from compaction.context.model import ErrorKind, ModelError
 from explorer.providers.client.endpoint import Endpoint
-from explorer.providers.client.frames import decode
 
 _LONGEST_QUOTE = 400
 _OVERFLOW = re.compile(

@@ -1,35 +1,15 @@
 """Bytes to JSON values, for server-sent events and NDJSON alike. No I/O happens here."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
-import orjson
+from compaction.context.json_text import decode
 
 DONE = object()
 """The `[DONE]` that ends an OpenAI-compatible stream."""
 
 MAX_EVENT_BYTES = 32 * 2**20
 _IGNORED_FIELDS = (b":", b"event:", b"id:", b"retry:")
-
-
-def encode(value: Any) -> bytes:
-    try:
-        return orjson.dumps(value, default=dict)
-    except TypeError:  # A lone surrogate, or an integer wider than 64 bits.
-        return json.dumps(value, ensure_ascii=False, default=dict).encode(errors="replace")
-
-
-def decode(data: bytes | str) -> Any:
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        # One broken character, or a NaN in the timings, should not cost the user an answer.
-        text = data if isinstance(data, str) else data.decode(errors="replace")
-        try:
-            return json.loads(encode(json.loads(text, strict=False)))
-        except RecursionError:
-            raise ValueError("JSON is nested too deeply") from None
 
 
 class Decoder:

@@ -10,10 +10,10 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
+from compaction.context.json_text import decode, encode
 from explorer.common.threads import in_thread
 from explorer.providers.client import failures
 from explorer.providers.client.endpoint import Endpoint
-from explorer.providers.client.frames import decode, encode
 
 CONNECT_SECONDS = 10
 _IDLE_CONNECTIONS = 64

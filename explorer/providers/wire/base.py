@@ -6,13 +6,13 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from compaction.context.json_text import decode, encode
 from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall
 from compaction.context.model import ReasoningDelta, TextDelta, ToolSpec
 from compaction.context.usage import Usage
 from explorer.providers.catalog import Provider
 from explorer.providers.client.endpoint import Endpoint
-from explorer.providers.client.frames import decode, encode
 from explorer.providers.facts import Description, Feature
 from explorer.providers.wire.history import History
 

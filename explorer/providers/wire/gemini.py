@@ -2,12 +2,12 @@
 
 from urllib.parse import quote
 
+from compaction.context.json_text import encode
 from compaction.context.json_values import Json, known
 from compaction.context.usage import Usage
 from compaction.formats import gemini
 from compaction.formats.turns import turns
 from explorer.providers.client.endpoint import Endpoint
-from explorer.providers.client.frames import encode
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
 from explorer.providers.wire.base import (

@@ -11,8 +11,8 @@ from hashlib import sha256
 
 import orjson
 
+from compaction.context.json_text import encode
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
-from explorer.providers.client.frames import encode
 
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")

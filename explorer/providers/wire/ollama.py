@@ -1,10 +1,10 @@
 """Ollama's native protocol. Its OpenAI-compatible route can neither fix nor guard the window."""
 
+from compaction.context.json_text import encode
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
 from explorer.providers.client.endpoint import Endpoint
-from explorer.providers.client.frames import encode
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
 from explorer.providers.wire.base import (

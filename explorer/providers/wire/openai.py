@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
+from compaction.context.json_text import encode
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
 from compaction.formats import openai_chat
 from explorer.providers.catalog import Provider
 from explorer.providers.client.endpoint import Endpoint
-from explorer.providers.client.frames import encode
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
 from explorer.providers.wire.anthropic import MARKER

@@ -3,11 +3,11 @@
 import codecs
 from typing import Any, TypeVar
 
-import orjson
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+from compaction.context.json_text import TooDeep, decode
 from explorer.common import limits
 from explorer.common.errors import Refusal
 from fanout.scheduler import Schedule
@@ -60,11 +60,14 @@ def read(request: HttpRequest, shape: type[B]) -> B:
     if from_browser and request.body and request.content_type != "application/json":
         raise Refusal("Send the body with Content-Type: application/json.")
     try:
-        data = orjson.loads(request.body.removeprefix(codecs.BOM_UTF8) or b"{}")
-    except orjson.JSONDecodeError as error:
+        body = request.body.removeprefix(codecs.BOM_UTF8) or b"{}"
+        data = decode(body, depth=limits.JSON_DEPTH, strict=True)
+    except TooDeep as error:
+        raise Refusal(
+            f"The body nests deeper than {limits.JSON_DEPTH} levels. Flatten it."
+        ) from error
+    except ValueError as error:
         raise Refusal(f"The body is not valid JSON: {error}.") from error
-    if limits.nests_deeper(data, limits.JSON_DEPTH):
-        raise Refusal(f"The body nests deeper than {limits.JSON_DEPTH} levels. Flatten it.")
     try:
         return shape.model_validate(data)
     except ValidationError as error:

@@ -1,5 +1,6 @@
 """The one place that opens other tools' files: only to read, within limits, counting what fails."""
 
+import codecs
 import io
 import json
 import sqlite3
@@ -10,19 +11,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, cast
 
-import orjson
-
+from compaction.context.json_text import MAX_DEPTH, TooDeep, decode
 from compaction.context.json_values import Json
 from explorer.common.errors import Invalid
-from explorer.common.limits import TRANSCRIPT_DEPTH, TRANSCRIPT_LINE_CHARS, nests_deeper
+from explorer.common.limits import TRANSCRIPT_LINE_CHARS
 
 NOT_JSON = "not JSON"
 TOO_LONG = f"longer than {TRANSCRIPT_LINE_CHARS:,} characters"
-TOO_DEEP = f"nested deeper than {TRANSCRIPT_DEPTH} levels"
+TOO_DEEP = str(TooDeep(MAX_DEPTH))
 MISSHAPEN = "of an unexpected shape"
 UNKNOWN_TYPE = "with a message of an unknown type"
 UNFINISHED = "unfinished"
 MISENCODED = "in part, for bytes that are not UTF-8"
+
+# Unlike U+FFFD, half a surrogate pair cannot have stood in the file, so it can be counted.
+_BAD_BYTES = "\udcff"
+codecs.register_error("mark", lambda error: (_BAD_BYTES, cast(UnicodeDecodeError, error).end))
 
 
 class TranscriptError(Invalid):
@@ -68,7 +72,7 @@ class Reading:
 
     def value(self, cell: object) -> object:
         """The JSON in a database cell, or `None`."""
-        text = cell.decode(errors="surrogateescape") if isinstance(cell, bytes) else cell
+        text = cell.decode(errors="mark") if isinstance(cell, bytes) else cell
         try:
             return self._parse(text) if text and isinstance(text, str) else None
         except _Refused as reason:
@@ -83,7 +87,7 @@ class Reading:
         return value if isinstance(value, dict) else {}
 
     def _document(self, path: Path) -> list[Any] | None:
-        with open_text(path) as file:
+        with open_text(path, "mark") as file:
             start = file.read(4096)
             first_line = start.lstrip().partition("\n")[0].rstrip()
             if first_line != "{" and not first_line.startswith("["):
@@ -99,7 +103,7 @@ class Reading:
         return value if isinstance(value, list) else [value]
 
     def _lines(self, path: Path) -> Iterator[Any]:
-        with open_text(path) as file:
+        with open_text(path, "mark") as file:
             while line := file.readline(TRANSCRIPT_LINE_CHARS + 2):
                 if len(line) > TRANSCRIPT_LINE_CHARS + 1:
                     self.skipped[TOO_LONG] += 1
@@ -116,26 +120,12 @@ class Reading:
         if len(text) > TRANSCRIPT_LINE_CHARS + 1:
             raise _Refused(TOO_LONG)
         try:
-            value = orjson.loads(text)
-        except orjson.JSONDecodeError:
-            value = self._parse_leniently(text)
-        if text.count("{") + text.count("[") > TRANSCRIPT_DEPTH and nests_deeper(
-            value, TRANSCRIPT_DEPTH
-        ):
-            raise _Refused(TOO_DEEP)
-        return value
-
-    def _parse_leniently(self, text: str) -> Any:
-        """Accepts stray bytes and half a surrogate pair, which UTF-8 and SQLite would refuse."""
-        decoded = _without_surrogates(text)
-        try:
-            value = json.loads(decoded.strip().lstrip("\ufeff"), strict=False)
-            value = json.loads(_without_surrogates(json.dumps(value, ensure_ascii=False)))
-        except RecursionError:
+            value = decode(text)
+        except TooDeep:
             raise _Refused(TOO_DEEP) from None
         except ValueError as error:
             raise _Refused(NOT_JSON) from error
-        if decoded != text:
+        if not text.isascii() and _BAD_BYTES in text:
             self.skipped[MISENCODED] += 1
         return value
 
@@ -149,12 +139,13 @@ def first_record(path: Path) -> Json:
 
 
 @contextmanager
-def open_text(path: Path, errors: str = "surrogateescape") -> Iterator[IO[str]]:
+def open_text(path: Path, errors: str = "replace") -> Iterator[IO[str]]:
     """The file in whichever Unicode encoding it was saved. Lines end at CR or LF, nowhere else."""
-    with _open_bytes(path) as file:
-        encoding = json.detect_encoding(file.peek(4)[:4])
-        with io.TextIOWrapper(file, encoding, errors if "8" in encoding else "replace") as text:
-            yield text
+    with (
+        _open_bytes(path) as file,
+        io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors) as text,
+    ):
+        yield text
 
 
 def is_database(path: Path) -> bool:
@@ -198,7 +189,3 @@ def _open_bytes(path: Path) -> Iterator[io.BufferedReader]:
             yield io.BufferedReader(cast("io.RawIOBase", unpacked))
         except zstandard.ZstdError as error:
             raise TranscriptError(f"It cannot be unpacked: {error}.") from error
-
-
-def _without_surrogates(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

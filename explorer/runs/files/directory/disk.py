@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from compaction.context.json_values import Json
+from explorer.common.atomic import write_atomically
 from explorer.common.data_folder import data_dir
 
 _FOLDER_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]*")
@@ -27,15 +28,9 @@ def jsonl(lines: Iterable[Json]) -> bytes:
 
 
 def replace(path: Path, content: bytes) -> None:
-    """A reader sees the old file or the new one. A file that is already right is not touched."""
-    if size_of(path) == len(content) and path.read_bytes() == content:
-        return
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    """Write atomically, unless the file already has this content."""
+    if size_of(path) != len(content) or path.read_bytes() != content:
+        write_atomically(path, content)
 
 
 def append(path: Path, content: bytes) -> None:

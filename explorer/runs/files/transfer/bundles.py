@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from pydantic import ValidationError
 
+from compaction.context.json_text import MAX_DEPTH, decode_at
 from compaction.context.json_values import Json
 from explorer.common.errors import Refusal
 from explorer.runs.files.directory.fanout_log import FANOUT
@@ -23,7 +24,7 @@ MAX_FILE_BYTES = 2**30
 
 _SIGNS_OF_A_RUN = (FANOUT, HISTORY, META)
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
-_HALF_A_PAIR = re.compile(r"\\u[dD][89a-fA-F]")
+_DEPTH = 2 * MAX_DEPTH  # A line wraps a tool call's input, which may be as deep as the limit.
 
 Entry = Path | zipfile.Path
 
@@ -76,17 +77,14 @@ def run_folders(path: Path) -> Iterator[list[Entry]]:
 def read_lines(file: Entry) -> list[Line]:
     """The objects in a file, one a line or indented over several."""
     text = _read_text(file)
-    decoder = json.JSONDecoder(parse_constant=_no_constant)
     lines, start, end, number = [], 0, 0, 1
     while (space := _SPACE.match(text, end)) and space.end() < len(text):
         number, start = number + text.count("\n", start, space.end()), space.end()
         where = f"{file}, line {number}"
         try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
+            value, end = decode_at(text, start, depth=_DEPTH, parse_constant=_no_constant)
+        except ValueError as error:
             raise _damaged(where, f"not JSON ({getattr(error, 'msg', error)})") from None
-        if _HALF_A_PAIR.search(text, start, end):
-            value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
         for item in value if isinstance(value, list) else [value]:
             if not isinstance(item, dict):
                 raise _damaged(where, "not a JSON object")
