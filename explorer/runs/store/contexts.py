@@ -1,4 +1,4 @@
-"""From stored positions to messages, and back."""
+"""Contexts: the messages that stored positions stand for, with a cache of each run's history."""
 
 import threading
 from collections import OrderedDict
@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
+
+from django.db import transaction
 
 from compaction.context.messages import Message, system
 from compaction.formats.records import from_record, to_record
@@ -15,7 +17,8 @@ from explorer.tools import TOOL_SPECS
 from fanout.prefix import Prefix
 
 _REMEMBERED_RUNS = 64
-_histories: OrderedDict[tuple[str, datetime | None], list[Message]] = OrderedDict()
+_Key = tuple[str, datetime | None]
+_histories: OrderedDict[_Key, list[Message]] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -52,12 +55,17 @@ def history(run: Run) -> list[Message]:
         ]
         rows.sort(key=lambda row: row.position or 0)
         known = known + [message for row in rows for message in row.messages]
+    # What an open transaction sees may yet be rolled back.
+    transaction.on_commit(lambda: _remember(key, known))
+    return known
+
+
+def _remember(key: _Key, known: list[Message]) -> None:
     with _lock:
         _histories[key] = known
         _histories.move_to_end(key)
         if len(_histories) > _REMEMBERED_RUNS:
             _histories.popitem(last=False)
-    return known
 
 
 def resolve(run: Run, stored: spans.Spans) -> Context:
