@@ -1,14 +1,13 @@
-"""Deriving a probe's request again. Storing it would copy the whole history at every turn."""
+"""A probe's request, rebuilt on demand. Storing it would copy the whole history at every turn."""
 
 from collections.abc import AsyncGenerator
 
 from compaction.context.model import Event, Model, Request
 from compaction.context.sizes import Sizer
-from fanout.metering import MeteredModel
+from compaction.context.wrapper import ModelWrapper
 from fanout.prefix import Prefix
 from fanout.probes import Probe
-from fanout.runner import PROBE_TIMEOUT, perform
-from fanout.scheduler import Scheduler
+from fanout.runner import perform
 
 
 class _Intercepted(Exception):
@@ -16,16 +15,15 @@ class _Intercepted(Exception):
         self.request = request
 
 
-class _InterceptingModel(MeteredModel):
+class _InterceptingModel(ModelWrapper):
     def stream(self, request: Request) -> AsyncGenerator[Event, None]:
         raise _Intercepted(request)
 
 
 async def first_request(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> Request | None:
     """What the probe would send first, without sending it; `None` if it calls no model."""
-    intercepting = _InterceptingModel(model, Scheduler(prefix, "auto"), PROBE_TIMEOUT)
     try:
-        await perform(probe, prefix, intercepting, sizer)
+        await perform(probe, prefix, _InterceptingModel(model), sizer)
     except _Intercepted as intercepted:
         return intercepted.request
     return None

@@ -1,4 +1,4 @@
-"""Running probes over one context."""
+"""The fan-out: every probe run over one context."""
 
 import asyncio
 import inspect
@@ -8,11 +8,13 @@ from dataclasses import replace
 
 from compaction import CompactionError, compact, strategies
 from compaction.context.messages import Message
+from compaction.context.meter import subtotals
 from compaction.context.model import Model, ModelError, ModelRef, ToolSpec
 from compaction.context.sizes import Sizer, estimate_text
+from compaction.context.usage import Usage
 from compaction.questions import ask_about
-from fanout.metering import MeteredModel
 from fanout.prefix import Prefix
+from fanout.probe_model import ProbeModel
 from fanout.probes import DEFAULT_PROBES, Probe
 from fanout.results import ProbeResult
 from fanout.scheduler import Schedule, Scheduler
@@ -37,23 +39,30 @@ async def run_fanout(
     sizer: Sizer | None = None,
     cold_ms_per_token: float | None = None,
     open_model: Callable[[ModelRef], Model] | None = None,
+    on_dropped: Callable[[ModelRef, Usage], None] = lambda model, usage: None,
 ) -> list[ProbeResult]:
     """Run every probe over `messages` and return the results in the probes' order.
 
     `messages` and `tools` should be the answer's last request plus the answer, and `answered_by`
     the model that gave it. `on_result` hears of each probe as it lands. A probe that fails, or
     works for longer than `timeout` seconds, comes back with `error` set and stops no other.
+    If the fan-out is cancelled, `on_dropped` hears what its unfinished probes had used.
     """
     prefix = Prefix(tuple(messages), tuple(tools), answered_by, cold_ms_per_token)
     scheduler = Scheduler(prefix, schedule)
 
     async def land(probe: Probe) -> ProbeResult:
-        result = ProbeResult(probe.id, probe.label, probe.kind, probe.model_ref or model.ref)
+        ref = probe.model_ref or model.ref
+        result = ProbeResult(probe.id, probe.label, probe.kind, ref, usage=Usage.total(()))
         metered = None
         try:
-            metered = MeteredModel(_model_for(probe, model, open_model), scheduler, timeout)
+            metered = ProbeModel(_model_for(probe, model, open_model), scheduler, timeout)
             async with metered.deadline:
                 result = await perform(probe, prefix, metered, sizer or Sizer())
+        except asyncio.CancelledError:
+            for usage in subtotals(metered.meter.usages if metered else ()):
+                on_dropped(ref, usage)
+            raise
         except TimeoutError:
             result = replace(result, error=f"No reply within {timeout:g} s. Run it again.")
         except (ModelError, CompactionError, ValueError) as error:

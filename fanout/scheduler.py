@@ -2,18 +2,14 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
 from typing import Literal, get_args
 
+from compaction.context.meter import Send
 from compaction.context.model import (
-    Event,
     Model,
     ModelRef,
-    ReasoningDelta,
     Reply,
     Request,
-    TextDelta,
-    complete,
 )
 from fanout.admission import Gate, gate_for
 from fanout.prefix import Prefix
@@ -34,13 +30,8 @@ class Scheduler:
         self._own_gate = Gate()
         self._cached_by_leader: dict[ModelRef, asyncio.Event] = {}
 
-    async def call(self, model: Model, request: Request, on_start: Callable[[], None]) -> Reply:
-        """`on_start` is told each time that the request really goes out."""
-
-        async def send(on_event: Callable[[Event], None] | None = None) -> Reply:
-            on_start()
-            return await complete(model, request, on_event)
-
+    async def call(self, model: Model, request: Request, send: Send) -> Reply:
+        """Call `send` when the request may go out, and again if an answer interrupts it."""
         shared = self.prefix.is_shared_by(request)
         if gate := self._gate(model):
             # Any run's sharing calls precede all rebuilt ones, which may evict their prefix.
@@ -50,17 +41,16 @@ class Scheduler:
         if cached := self._cached_by_leader.get(model.ref):
             await cached.wait()
             return await send()
-
-        self._cached_by_leader[model.ref] = leading = asyncio.Event()
-
-        def release_on_first_token(event: Event) -> None:
-            if isinstance(event, TextDelta | ReasoningDelta):
-                leading.set()
-
+        self._cached_by_leader[model.ref] = asyncio.Event()
         try:
-            return await send(release_on_first_token)
+            return await send()
         finally:
-            leading.set()
+            self.release_followers(model)
+
+    def release_followers(self, model: Model) -> None:
+        """Let the calls that wait for the leader go: the prefix is cached, or the leader failed."""
+        if cached := self._cached_by_leader.get(model.ref):
+            cached.set()
 
     def _gate(self, model: Model) -> Gate | None:
         if self.schedule == "parallel":

@@ -1,9 +1,10 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from compaction.context.messages import assistant, system, user
-from compaction.context.model import Traits
+from compaction.context.model import ModelRef, Traits
 from fanout import DEFAULT_PROBES, run_fanout
 from fanout.admission import answering
 from fanout.prefix import Prefix
@@ -106,3 +107,36 @@ async def test_only_an_evicted_single_cache_is_warmed_again():
     cost = await rewarm(model, Prefix(HISTORY))
     assert (model.requests[-1].messages[:-1], model.requests[-1].max_tokens) == (HISTORY, 1)
     assert cost["promptTokens"] > 0
+
+
+async def test_a_probe_that_gave_way_to_a_long_answer_does_not_time_out():
+    backend = Backend(seconds=60)
+    model = ScriptedModel(backend, traits=ONE_SLOT)
+    fanout = asyncio.create_task(run_fanout(HISTORY, model, ANNOTATIONS[:1], timeout=0.5))
+    while not backend.in_flight:  # noqa: ASYNC110
+        await asyncio.sleep(0)
+    with answering(model):
+        backend.seconds = 0
+        await asyncio.sleep(0.7)
+    [result] = await fanout
+    assert (result.error, result.calls) == (None, 1)
+
+
+async def test_a_probe_that_is_dropped_in_the_queue_used_nothing():
+    backend, dropped = Backend(seconds=60), []
+    model = ScriptedModel(backend, traits=ONE_SLOT)
+    fanout = asyncio.create_task(
+        run_fanout(HISTORY, model, ANNOTATIONS, on_dropped=lambda _, usage: dropped.append(usage))
+    )
+    while not backend.in_flight:  # noqa: ASYNC110
+        await asyncio.sleep(0)
+    fanout.cancel()
+    await asyncio.wait([fanout])
+    assert [usage.cost_usd for usage in dropped] == [None], "Only the first was sent."
+
+
+async def test_a_probe_whose_model_cannot_be_opened_costs_nothing():
+    probe = replace(ANNOTATIONS[0], model=ModelRef("nowhere", "none"))
+    [result] = await run_fanout(HISTORY, ScriptedModel(), [probe])
+    assert result.error
+    assert (result.calls, result.usage.cost_usd) == (0, 0)

@@ -11,15 +11,14 @@ from compaction.quiz import Question, Quiz
 from explorer.common.errors import Refusal
 from explorer.common.threads import in_database
 from explorer.runs.compare.work import Work, answered_turn, for_each, launch, revising
-from explorer.runs.engine import asides
+from explorer.runs.engine import asides, turns
 from explorer.runs.models import Turn
 from explorer.runs.store.baselines import baseline_of
 from explorer.runs.store.contexts import turn_prefix
 from explorer.runs.store.records import FULL, Comparison, Sitting
 from explorer.runs.store.setups import Setup, open_model
-from fanout import ProbeResult
-from fanout.metering import MeteredModel
 from fanout.prefix import Prefix
+from fanout.probe_model import ProbeModel
 from fanout.runner import PROBE_TIMEOUT
 from fanout.scheduler import Scheduler
 
@@ -125,15 +124,12 @@ async def _sit(
 async def _admitted(turn: Turn, model: Model, prefix: Prefix, calls: int) -> AsyncIterator[Model]:
     """The model behind the fan-out's queue. Whatever it is asked counts in the run's cost."""
     scheduler = Scheduler(prefix, Setup.of(turn.run).schedule)
-    metered = MeteredModel(model, scheduler, PROBE_TIMEOUT * calls)
+    metered = ProbeModel(model, scheduler, PROBE_TIMEOUT * calls)
     try:
         async with metered.deadline:
             yield metered
     except TimeoutError:
         raise ModelError(f"{model.ref} took too long. Run the quiz again.") from None
     finally:
-        spent = metered.measure(ProbeResult("quiz", "Quiz", "annotation", model.ref))
-        if spent.calls:
-            await asides.count(
-                turn, "quiz", asides.cost_json(model.ref, spent.usage, spent.latency_ms)
-            )
+        costs = turns.costs_of(model.ref, metered.meter.usages, metered.latency_ms)
+        await asides.count(turn, "quiz", costs)

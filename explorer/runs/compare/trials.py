@@ -1,4 +1,4 @@
-"""Trying the next question under several contexts, and adopting one with its answer."""
+"""A trial: the next question, answered under several contexts. One can be adopted."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -20,7 +20,7 @@ from explorer.runs.compare.work import (
     refuse_while_working,
     revising,
 )
-from explorer.runs.engine import actions, asides, turns
+from explorer.runs.engine import actions, turns
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.events import log_of
 from explorer.runs.models import Turn
@@ -92,7 +92,7 @@ async def adopt(run_id: str, index: int, key: str) -> None:
 
 
 class _Given(Answer):
-    """An answer that has been had already."""
+    """A trial's stored answer, replayed as a turn without calling the model."""
 
     def __init__(
         self,
@@ -147,25 +147,23 @@ def _save(turn: Turn, attempt: Attempt) -> None:
     with revising(turn) as comparison:
         if trial := comparison.trial:
             trial.attempts = [attempt if a.key == attempt.key else a for a in trial.attempts]
-        if attempt.usages:
-            turns.add_overhead(turn.run_id, turn.index, "try", _cost(turn, attempt))
+        turns.add_overhead(turn.run_id, turn.index, "try", *_costs(turn, attempt))
 
 
-def _cost(turn: Turn, attempt: Attempt) -> Json:
-    return asides.cost_json(turn.run.answer_ref, attempt.usage, attempt.latency_ms)
+def _costs(turn: Turn, attempt: Attempt) -> list[Json]:
+    usages = map(Usage.from_json, attempt.usages)
+    return turns.costs_of(turn.run.answer_ref, usages, attempt.latency_ms)
 
 
 def _refund(turn: Turn, attempt: Attempt) -> None:
     """The new turn carries this answer's cost from now on, so the trial gives it up."""
-    if (entry := {"purpose": "try", **_cost(turn, attempt)}) not in turn.overheads:
-        return
-    turn.overheads.remove(entry)
+    run = turn.run
+    for cost in _costs(turn, attempt):
+        if (entry := {"purpose": "try", **cost}) in turn.overheads:
+            turn.overheads.remove(entry)
+            run.cost_usd -= cost.get("costUsd", 0)
+            run.unpriced_calls -= "costUsd" not in cost
     turn.save(update_fields=["overheads"])
-    run, cost = turn.run, attempt.usage.cost_usd
-    run.cost_usd, run.unpriced_calls = (
-        run.cost_usd - (cost or 0),
-        run.unpriced_calls - (cost is None),
-    )
     run.commit("cost_usd", "unpriced_calls")
 
 

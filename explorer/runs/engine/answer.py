@@ -1,24 +1,21 @@
 """One answer: the model's stream and its tool loop. It knows no database."""
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from time import perf_counter
 
 from compaction.context.messages import Message
+from compaction.context.meter import Meter
 from compaction.context.model import (
     Event,
     Model,
     ModelError,
     Notice,
     ReasoningDelta,
-    Reply,
     Request,
     TextDelta,
     Waiting,
-    complete,
 )
-from compaction.context.usage import Usage, unreported
 from explorer.tools import TOOL_SPECS, run_tool
 from fanout.admission import answering
 
@@ -35,7 +32,8 @@ class Answer:
         """The latest one sent."""
         self.prompt_size: int | None = None
         """How many tokens the backend counted in it."""
-        self.usages: list[Usage] = []
+        self._meter = Meter()
+        self.usages = self._meter.usages
         self.notices: list[str] = []
         self.first_token_ms: int | None = None
         self.latency_ms = 0
@@ -66,8 +64,8 @@ class Answer:
     async def _converse(self, model: Model) -> None:
         context = self.request.messages
         for step in range(1, MAX_TOOL_STEPS + 2):
-            reply = await self._call(model)
-            message = reply.message
+            reply = await self._meter.complete(model, self.request, self._on_event)
+            message, self.prompt_size = reply.message, reply.prompt_size
             if reply.cut_off:
                 self._on_event(Notice("The answer was cut off: the window or the cap ran out."))
             if reply.cut_off or not self.request.tools:
@@ -86,20 +84,6 @@ class Answer:
             if step == MAX_TOOL_STEPS:
                 self._on_event(Notice(f"After {step} tool steps it was asked to answer."))
                 self.request = replace(self.request, tools=())
-
-    async def _call(self, model: Model) -> Reply:
-        try:
-            reply = await complete(model, self.request, self._on_event)
-        except ModelError as error:
-            if error.usage:
-                self.usages.append(error.usage)
-            raise
-        except asyncio.CancelledError:
-            self.usages.append(unreported(model.rates()))
-            raise
-        self.usages.append(reply.usage)
-        self.prompt_size = reply.prompt_size
-        return reply
 
     async def _run_tools(self, message: Message) -> None:
         for call in message.tool_calls:

@@ -12,9 +12,8 @@ from typing import Literal
 
 from django.db import transaction
 
-from compaction import ModelRef, Options, Usage, get_strategy
-from compaction.context.json_values import Json, known
-from compaction.context.usage import unreported
+from compaction import Options, get_strategy
+from compaction.context.json_values import Json
 from explorer.common.threads import in_database
 from explorer.runs.engine import turns
 from explorer.runs.engine.evidence import evidence_of
@@ -43,13 +42,9 @@ def clear(turn: Turn, group: Group) -> None:
     cards.update(superseded=True)
 
 
-def cost_json(model: ModelRef, usage: Usage, latency_ms: int | None) -> Json:
-    return usage.to_json() | known(model=model.to_json(), latencyMs=latency_ms)
-
-
-async def count(turn: Turn, purpose: str, cost: Json) -> None:
+async def count(turn: Turn, purpose: str, costs: Sequence[Json]) -> None:
     """Add to the run's cost, even while the caller is being stopped."""
-    await asyncio.shield(in_database(turns.add_overhead, turn.run_id, turn.index, purpose, cost))
+    await asyncio.shield(in_database(turns.add_overhead, turn.run_id, turn.index, purpose, *costs))
 
 
 async def make(
@@ -63,10 +58,9 @@ async def make(
     """Run these strategies on the turn, and save each as it lands."""
     run, model = turn.run, open_model(turn.run, turn.run.fanout_ref)
     cards = {id_: _card(turn, group, id_, options) for id_ in strategy_ids}
-    waiting = set(strategy_ids)
+    dropped: list[Json] = []
 
     async def land(result: ProbeResult) -> None:
-        waiting.discard(result.probe_id)
         await asyncio.shield(in_database(_save, cards[result.probe_id], context, group, result))
         on_landed()
 
@@ -82,13 +76,11 @@ async def make(
             sizer=turn.sizer,
             cold_ms_per_token=run.cold_ms_per_token,
             open_model=partial(open_model, run),
+            on_dropped=lambda ref, usage: dropped.extend(turns.costs_of(ref, [usage])),
         )
     except asyncio.CancelledError:
-        # A call that was dropped midway may still be billed.
-        if any(get_strategy(id_).uses_model for id_ in waiting):
-            await count(
-                turn, _PURPOSES[group], cost_json(model.ref, unreported(model.rates()), None)
-            )
+        if dropped:
+            await count(turn, _PURPOSES[group], dropped)
         raise
     return list(cards.values())
 
@@ -117,5 +109,5 @@ def _save(card: Card, context: Context, group: Group, result: ProbeResult) -> No
     card.save()
     turn.run.touch()
     if result.calls:
-        cost = cost_json(result.model, result.usage, result.latency_ms)
-        turns.add_overhead(turn.run_id, turn.index, _PURPOSES[group], cost)
+        costs = turns.costs_of(result.model, [result.usage], result.latency_ms)
+        turns.add_overhead(turn.run_id, turn.index, _PURPOSES[group], *costs)

@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from compaction.context.json_values import Json
 from compaction.context.model import Model, ModelError
 from explorer.common.threads import in_database
 from explorer.runs.engine import turns
@@ -28,6 +29,7 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
         "fanout-start", probes=[{"id": p.id, "label": p.label, "kind": p.kind} for p in probes]
     )
     arrivals: asyncio.Queue[ProbeResult | None] = asyncio.Queue()
+    dropped: list[Json] = []
     try:
         model = open_model(run, run.fanout_ref)
         work = job.stoppable(
@@ -42,6 +44,7 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
                 sizer=turn.sizer,
                 cold_ms_per_token=run.cold_ms_per_token,
                 open_model=partial(open_model, run),
+                on_dropped=lambda ref, usage: dropped.extend(turns.costs_of(ref, [usage])),
             )
         )
         work.add_done_callback(lambda _: arrivals.put_nowait(None))
@@ -49,7 +52,11 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
             gathered = [await arrivals.get()]
             gathered += [arrivals.get_nowait() for _ in range(arrivals.qsize())]
             if landed := [(cards[result.probe_id], result) for result in gathered if result]:
-                await in_database(turns.land, fanout, landed)
+                try:
+                    await in_database(turns.land, fanout, landed)
+                except Exception:
+                    dropped.append({})  # What these and the later probes cost goes unrecorded.
+                    raise
             for _, result in landed:
                 job.publish("probe", result=result.to_json())
         if work.cancelled():
@@ -57,7 +64,7 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
         if newest and was_evicted(answerer := open_model(run, run.answer_ref), work.result()):
             await _rewarm(job, turn.index, answerer, prefix)
     finally:
-        await in_database(turns.close, fanout, ends_turn=ends_turn)
+        await in_database(turns.close, fanout, dropped, ends_turn=ends_turn)
 
 
 async def _rewarm(job: Job, index: int, model: Model, prefix: Prefix) -> None:

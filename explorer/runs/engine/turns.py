@@ -1,13 +1,15 @@
 """The life of a turn in the database, one transaction a step."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from compaction.context.json_values import Json
+from compaction import strategies
+from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
+from compaction.context.meter import subtotals
 from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Usage, unreported
 from compaction.formats.records import to_record
@@ -128,20 +130,34 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
     run.commit("cost_usd", "unpriced_calls", "title", "cold_ms_per_token")
 
 
+def costs_of(model: ModelRef, usages: Iterable[Usage], latency_ms: int | None = None) -> list[Json]:
+    """Calls as overheads, with those of a known cost apart from the rest."""
+    return [
+        usage.to_json() | known(model=model.to_json(), latencyMs=None if later else latency_ms)
+        for later, usage in enumerate(subtotals(usages))
+    ]
+
+
 @transaction.atomic
-def add_overhead(run_id: str, index: int, purpose: str, cost: Json) -> None:
-    """Count a call that is neither an answer nor a probe."""
+def add_overhead(run_id: str, index: int, purpose: str, *costs: Json) -> None:
+    """Count calls that belong to neither an answer nor a landed probe."""
+    if not costs:
+        return
     turn = get_turn(run_id, index)
-    turn.overheads.append({"purpose": purpose, **cost})
+    for cost in costs:
+        turn.overheads.append({"purpose": purpose, **cost})
+        turn.run.charge(Usage.from_json(cost))
     turn.save(update_fields=["overheads"])
-    turn.run.charge(Usage.from_json(cost))
     turn.run.commit()
 
 
 @transaction.atomic
-def close(fanout: Fanout, *, ends_turn: bool) -> None:
+def close(fanout: Fanout, dropped: Sequence[Json] = (), *, ends_turn: bool) -> None:
+    """Skip the cards that have not landed. `dropped` is what their probes had used."""
     if waiting := [card.pk for card in fanout.cards if card.status == Card.Status.PENDING]:
-        skip(Card.objects.filter(pk__in=waiting))
+        Card.objects.filter(pk__in=waiting).update(status=Card.Status.SKIPPED)
+    billed = [cost for cost in dropped if Usage.from_json(cost).cost_usd != 0]
+    add_overhead(fanout.turn.run_id, fanout.turn.index, "skipped probes", *billed)
     if ends_turn:
         Turn.objects.filter(pk=fanout.turn.pk).update(status=Turn.Status.COMPLETE)
     fanout.turn.run.touch()
@@ -163,13 +179,15 @@ def settle(turns: QuerySet[Turn]) -> None:
 
 
 def skip(cards: QuerySet[Card]) -> None:
-    """Give up those of these cards that have not landed."""
+    """Give up the cards that a dead process left pending. What they had used is not known."""
     waiting = cards.filter(status=Card.Status.PENDING)
+    free = {strategy.id for strategy in strategies() if not strategy.uses_model}
     paid: dict[Turn, bool] = {}
     for card in waiting.select_related("turn__run"):
         run = card.turn.run
         usage = _abandoned(run, card.probe.model_ref or run.fanout_ref)
-        paid[card.turn] = paid.get(card.turn, False) or usage.cost_usd is None
+        may_have_paid = usage.cost_usd is None and card.probe.strategy_id not in free
+        paid[card.turn] = paid.get(card.turn, False) or may_have_paid
     waiting.update(status=Card.Status.SKIPPED)
     for turn, unpriced in paid.items():
         if unpriced:
@@ -187,7 +205,10 @@ def _abandoned(run: Run, ref: ModelRef) -> Usage:
 
 def _record_answer(turn: Turn, answer: Answer) -> Run:
     turn.run = run = get_run(turn.run_id)
-    usage = Usage.total(answer.usages)
+    usage, *unpriced = subtotals(answer.usages) or [Usage.total(())]
+    for rest in unpriced:
+        turn.overheads.append({"purpose": "unpriced call", **rest.to_json()})
+        run.charge(rest)
     turn.steps, turn.answer = [to_record(message) for message in answer.steps], answer.text
     turn.notices = [*turn.notices, *answer.notices]
     turn.latency_ms, turn.first_token_ms = answer.latency_ms, answer.first_token_ms

@@ -1,0 +1,51 @@
+"""The record of what model calls used, whether they finished, failed or were stopped."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any
+
+from compaction.context.model import Event, Model, ModelError, Reply, Request, complete
+from compaction.context.usage import Usage, unreported
+
+Send = Callable[[], Coroutine[Any, Any, Reply]]
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.usages: list[Usage] = []
+        """One for each call that reached the model."""
+
+    async def complete(
+        self,
+        model: Model,
+        request: Request,
+        on_event: Callable[[Event], None] | None = None,
+        queue: Callable[[Send], Awaitable[Reply]] = lambda send: send(),
+    ) -> Reply:
+        """`queue` decides when to send. A call that is dropped while it waits used nothing."""
+        was_sent = False
+
+        async def send() -> Reply:
+            nonlocal was_sent
+            was_sent = True
+            return await complete(model, request, on_event)
+
+        try:
+            reply = await queue(send)
+        except ModelError as error:
+            if error.usage:
+                self.usages.append(error.usage)
+            raise
+        except BaseException:
+            if was_sent:  # A call that was dropped midway may still be billed.
+                self.usages.append(unreported(model.rates()))
+            raise
+        self.usages.append(reply.usage)
+        return reply
+
+
+def subtotals(usages: Iterable[Usage]) -> list[Usage]:
+    """The total of the priced calls, then of the others. One total would lose the known cost."""
+    calls = list(usages)
+    priced = [usage for usage in calls if usage.cost_usd is not None]
+    unpriced = [usage for usage in calls if usage.cost_usd is None]
+    return [Usage.total(group) for group in (priced, unpriced) if group]
