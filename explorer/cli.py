@@ -2,22 +2,20 @@
 
 import argparse
 import os
-import sqlite3
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
 from django.core import management
-from django.db import DatabaseError
 
 from explorer.common.startup import configure, loading_modules
 
 PROGRAM = "context-explorer"
 DISTRIBUTION = "context-explorer-workbench"
 
-# These see to the database themselves, or must find it as it is.
-_NO_MIGRATING = {
-    "check", "makemigrations", "migrate", "runserver", "serve", "showmigrations", "sqlmigrate",
-}  # fmt: skip
+# Django's commands that see to the database themselves, or must find it as it is.
+_NO_MIGRATING = {"check", "makemigrations", "migrate", "runserver", "showmigrations", "sqlmigrate"}
 _FOR_DEVELOPERS = {"migrate", "runserver"}
 
 
@@ -38,35 +36,43 @@ def main() -> None:
             _run("serve", arguments)
 
 
+def manage() -> None:
+    """`manage.py`: Django's own front end to the same commands."""
+    from explorer.console.command import explained
+
+    configure()
+    with _exiting(), explained():
+        management.execute_from_command_line(sys.argv)
+
+
 def _set_up() -> None:
     configure()
     with loading_modules():
         django.setup()
 
 
-def _run(name: str, arguments: list[str]) -> None:
+@contextmanager
+def _exiting() -> Iterator[None]:
+    """Ends the process with no traceback on a CommandError, a closed pipe or Ctrl-C."""
     try:
-        _set_up()
-        _dispatch(name, arguments)
+        yield
         sys.stdout.flush()
     except management.CommandError as error:
-        sys.exit(f"CommandError: {error}")
+        print(f"CommandError: {error}", file=sys.stderr)
+        sys.exit(error.returncode)
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again while exiting.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
-    except (DatabaseError, sqlite3.Error, OSError) as error:
-        from explorer.common.database import storage_fault
-
-        if fault := storage_fault(error):
-            sys.exit(f"CommandError: {fault}")
-        raise
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def _dispatch(name: str, arguments: list[str]) -> None:
+@_exiting()
+def _run(name: str, arguments: list[str]) -> None:
+    _set_up()
     from explorer.common.database import migrate_if_needed
+    from explorer.console.command import Command, explained
 
     commands = management.get_commands()
     if name not in commands:
@@ -74,17 +80,13 @@ def _dispatch(name: str, arguments: list[str]) -> None:
 
         guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name, commands, 1))
         raise management.CommandError(f"There is no command {name!r}.{guess} See {PROGRAM} --help.")
-    if name not in _NO_MIGRATING and not {"-h", "--help"} & set(arguments):
-        migrate_if_needed()
     command = management.load_command_class(commands[name], name)
-    # Django's own options still work, but would bury the command's in its help.
-    command.suppressed_base_arguments = {
-        "--version", "--verbosity", "--settings", "--pythonpath", "--traceback",
-        "--no-color", "--force-color", "--skip-checks",
-    }  # fmt: skip
-    if commands[name].startswith("explorer"):
-        command.requires_system_checks = []  # They would import every view.
-    command.run_from_argv([PROGRAM, name, *arguments])
+    command.suppressed_base_arguments = Command.suppressed_base_arguments
+    is_prepared = isinstance(command, Command) or name in _NO_MIGRATING
+    with explained():
+        if not is_prepared and not {"-h", "--help"} & set(arguments):
+            migrate_if_needed()
+        command.run_from_argv([PROGRAM, name, *arguments])
 
 
 def _overview() -> argparse.ArgumentParser:

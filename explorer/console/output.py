@@ -2,14 +2,13 @@
 
 import io
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Any, cast
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
@@ -17,20 +16,16 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from compaction.context.text import shorten
+from explorer.common.consent import Consent
+from explorer.common.errors import Refusal
+from explorer.console.escapes import inert
 
-# Control characters but tab and newline, and the marks that reverse the direction of text.
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPE_WIDTH = 200
 _GAP = 2
 
 
-def inert(text: str) -> str:
-    """The same length as the text, so that ranges in it still hold."""
-    return _CONTROL.sub("\ufffd", text)
-
-
 def plain(text: str, style: str = "") -> Text:
-    return Text(inert(text.replace("\r\n", "\n")), style)
+    return Text(inert(text), style)
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -63,6 +58,10 @@ class Output:
     def text(self, text: str | Text = "", style: str = "") -> None:
         self._console.print(plain(text, style) if isinstance(text, str) else text, soft_wrap=True)
 
+    def document(self, text: str) -> None:
+        """Text for a file or a program, which is neither styled nor laid out."""
+        self._stdout.write(inert(text))
+
     def stream(self, piece: str) -> None:
         """Text that more will follow on the same line."""
         self._console.print(plain(piece), end="", soft_wrap=True)
@@ -70,9 +69,16 @@ class Output:
     def note(self, text: str) -> None:
         self._errors.print(plain(text, "dim"), soft_wrap=True)
 
-    def table(self, columns: Iterable[Column | str], rows: Iterable[Iterable[str | Text]]) -> None:
-        table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        table.padding = (0, 1, 0, 0)
+    def table(
+        self,
+        columns: Iterable[Column | str],
+        rows: Iterable[Iterable[str | Text]],
+        *,
+        ruled: bool = True,
+    ) -> None:
+        rule = box.SIMPLE_HEAD if ruled else None
+        table = Table(*columns, box=rule, show_edge=False, pad_edge=False)
+        table.padding = (0, 1 if ruled else 2, 0, 0)
         for row in rows:
             table.add_row(*(plain(cell) if isinstance(cell, str) else cell for cell in row))
         table.expand = self._console.is_terminal and any(column.ratio for column in table.columns)
@@ -110,30 +116,42 @@ class Output:
             if value:
                 self.text(Text.assemble((label.ljust(width), "dim"), plain(value)))
 
-    def confirm(self, refusal: str, remedy: str) -> None:
-        """Returns if the user says yes. `remedy` tells a script how to agree beforehand."""
+    def ask(self, consent: Consent, *, agreed: bool, remedy: str = "Add --yes to agree.") -> None:
+        """Says what would be sent, and returns if it may be. `remedy` is told to a script."""
+        if consent.estimate:
+            self.note(f"{consent.what} for {consent.model.ref}: {consent.estimate}.")
+        if consent.warning:
+            self.note(consent.warning)
+        if agreed or not consent.is_needed:
+            return
         if not sys.stdin.isatty():
-            raise CommandError(f"{refusal} {remedy}")
+            raise Refusal(f"Nothing was sent. {remedy}")
         self._errors.print("Go ahead? [y/N] ", end="")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise CommandError(refusal)
+            raise Refusal("Nothing was sent.")
 
     @property
     def width(self) -> int:
         return self._console.width
 
     @contextmanager
-    def progress(self, label: str) -> Iterator[Callable[[int, int], None] | None]:
-        """A bar that goes when the work is done. Only a terminal gets one."""
+    def progress(self, label: str) -> Iterator[Callable[..., None]]:
+        """A bar while the work lasts, in a terminal only. Tell it `done, total[, label]`."""
         if not self._errors.is_terminal:
-            yield None
+            yield lambda *_: None
             return
         from rich import progress
 
-        columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            *progress.Progress.get_default_columns()[1:],
+            progress.MofNCompleteColumn(),
+        )
         with progress.Progress(*columns, console=self._errors, transient=True) as bar:
             task = bar.add_task(label, total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+            yield lambda done, total, step=label: bar.update(
+                task, completed=done, total=total, description=inert(step)
+            )
 
 
 def _console(file: object) -> Console:

@@ -12,7 +12,9 @@ from django.db.models import Exists, OuterRef, QuerySet
 from compaction import Model, ModelError, Usage
 from compaction.context.json_values import Json, known
 from compaction.context.model import Event, Notice, Waiting
-from explorer.digests.estimates import Estimate, estimate
+from compaction.context.text import count
+from explorer.common.consent import Consent, Estimate
+from explorer.digests.estimates import estimate
 from explorer.digests.models import STATES, Digest
 from explorer.digests.pipeline import Recipe, digest_session
 from explorer.digests.readers import BackgroundModel, OverBudget, Purse
@@ -76,6 +78,10 @@ class Build:
     @property
     def estimate(self) -> Estimate:
         return Estimate.total(item.estimate for item in self.items)
+
+    @property
+    def consent(self) -> Consent:
+        return Consent(self.model, count(len(self.items), "session"), self.estimate, private=True)
 
     @property
     def digested(self) -> Sequence[Item]:

@@ -1,14 +1,10 @@
 """What digesting will take, worked out from stored sizes before anything is sent."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
 from django.db.models import Case, Q, Sum, When
 from django.db.models.functions import Least, Length
 
 from compaction import Rates, get_strategy
-from compaction.context.json_values import Json, known
-from explorer.common.figures import dollars
+from explorer.common.consent import Estimate
 from explorer.digests.pipeline import Recipe
 from explorer.digests.readers import price
 from explorer.digests.story import TOOL_TOKENS
@@ -17,30 +13,6 @@ from explorer.explorations.models import SourceSession
 _INSTRUCTIONS = 180
 _REPLY = 220
 _SUMMARY = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Estimate:
-    prompt: int
-    output: int
-    cost: float | None
-
-    @classmethod
-    def total(cls, estimates: Iterable["Estimate"]) -> "Estimate":
-        parts = list(estimates)
-        costs = [part.cost for part in parts if part.cost is not None]
-        return cls(
-            sum(part.prompt for part in parts),
-            sum(part.output for part in parts),
-            sum(costs) if len(costs) == len(parts) else None,
-        )
-
-    def __str__(self) -> str:
-        cost = f"about {dollars(self.cost)}" if self.cost else dollars(self.cost)
-        return f"about {self.prompt:,} tokens in and {self.output:,} out, {cost}"
-
-    def to_json(self) -> Json:
-        return known(promptTokens=self.prompt, completionTokens=self.output, costUsd=self.cost)
 
 
 def estimate(session: SourceSession, recipe: Recipe, rates: Rates | None) -> Estimate:

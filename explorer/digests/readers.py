@@ -45,15 +45,6 @@ async def room_for(model: Model, usual: int, chosen: int | None = None) -> int:
     return max(min(wanted, fitting), _SMALLEST_BUDGET)
 
 
-def privacy_notice(model: Model) -> str:
-    if model.traits.on_this_machine:
-        return ""
-    return (
-        f"Text from your sessions will leave this machine, for {model.ref}. What looks like a key "
-        "is masked first; other secrets are not."
-    )
-
-
 def price(rates: Rates | None, prompt: float, output: float) -> float | None:
     """With no discount for a cache."""
     return None if rates is None else prompt * rates.input + output * rates.output

@@ -1,6 +1,7 @@
 """From what a user types to a stored session. An id is only ever looked up, never opened."""
 
 import re
+from pathlib import Path
 
 from django.db.models import Q
 
@@ -27,6 +28,23 @@ def short_id(session: SourceSession) -> str:
     uuid = _UUID.search(name)
     # Version 7 starts with the time, which sessions started together share.
     return uuid[0][: 13 if uuid[0][14] == "7" else 8] if uuid and "~" not in name else name
+
+
+def is_file(name: str) -> bool:
+    try:
+        return bool(name) and Path(name).expanduser().exists()
+    except (OSError, RuntimeError, ValueError):
+        return False
+
+
+def resolve_argument(name: str) -> SourceSession:
+    """Like `resolve`, for an argument that may have been meant as a file."""
+    try:
+        return resolve(name)
+    except UnknownSession as error:
+        if name.endswith((".json", ".jsonl")) and ":" not in name and not name.startswith("pi-"):
+            raise UnknownSession(f"There is no file {name}.") from error
+        raise
 
 
 def resolve(name: str) -> SourceSession:

@@ -2,6 +2,7 @@
 const form = document.getElementById("ask");
 const answers = document.getElementById("answers");
 const send = document.getElementById("send");
+const consent = document.getElementById("consent");
 const stop = document.getElementById("stop");
 
 let underWay = null;
@@ -43,8 +44,8 @@ function setBusy(busy) {
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (underWay) return;
-  form.elements.consent.value = event.submitter?.dataset.consent ?? form.elements.consent.value;
-  answers.querySelector("article:has([data-consent])")?.remove();
+  if (event.submitter?.name === "consent") consent.value = event.submitter.value;
+  answers.querySelector("article:has([name=consent])")?.remove();
   const panel = Object.assign(document.createElement("article"), { className: "panel stack" });
   panel.innerHTML = '<p class="row muted" data-pending><span class="spinner"></span>Searching…</p>';
   answers.prepend(panel);

@@ -48,7 +48,7 @@ def test_it_asks_before_it_spends(provider, monkeypatch, capsys, reply, spends):
     else:
         with pytest.raises(CommandError, match="Add --yes" if reply is None else "Nothing was"):
             bench("--way", "warm", model="openai/gpt-4o")
-    assert "will cost up to about $0." in capsys.readouterr().err
+    assert " out, about $0." in capsys.readouterr().err
     assert bool(provider.requests) == spends
 
 

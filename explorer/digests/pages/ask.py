@@ -16,9 +16,10 @@ from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST, require_safe
 
 from compaction import ModelError
-from explorer.common.errors import Refusal
+from explorer.common.consent import Consent
+from explorer.common.errors import EXPLAINED
 from explorer.digests.answers import CITATION, Answer, ask
-from explorer.digests.readers import open_reader, privacy_notice
+from explorer.digests.readers import open_reader
 from explorer.digests.scopes import Scope
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of
@@ -66,8 +67,8 @@ async def _frames(form: QueryDict) -> AsyncIterator[str]:
     question, latest, due = form.get("question", ""), None, 0.0
     try:
         model = await open_reader(form.get("model", "").strip())
-        if (notice := privacy_notice(model)) and form.get("consent") != str(model.ref):
-            yield _frame(question, None, notice=notice, model=model.ref, done=True)
+        if (consent := Consent(model, private=True)).is_pending(form.get("consent")):
+            yield _frame(question, None, consent=consent, done=True)
             return
         scope = await sync_to_async(_scope)(form.get("scope", ""))
         async with aclosing(ask(question, model, scope)) as growing:
@@ -76,7 +77,7 @@ async def _frames(form: QueryDict) -> AsyncIterator[str]:
                     # The first words are never held back.
                     due = monotonic() + _FRAME_SECONDS * bool(latest.text)
                     yield _frame(question, latest)
-    except (ModelError, Refusal) as error:
+    except EXPLAINED as error:
         yield _frame(question, latest, error=str(error), done=True)
     else:
         yield _frame(question, latest, done=True)

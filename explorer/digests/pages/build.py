@@ -13,7 +13,7 @@ from explorer.digests.builds import Build
 from explorer.digests.models import digest_of
 from explorer.digests.pages import jobs
 from explorer.digests.pipeline import Recipe
-from explorer.digests.readers import open_reader, privacy_notice
+from explorer.digests.readers import open_reader
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.tabs import get_session
 
@@ -31,10 +31,9 @@ async def start(request: HttpRequest, pk: int) -> HttpResponse:
         raise Refusal("There is nothing to digest: nothing in this session was asked or answered.")
     digest = await sync_to_async(digest_of)(session)
     is_current = bool(digest and digest.complete and not digest.is_stale)
-    notice = privacy_notice(model)
-    agreed = request.POST.get("consent") == str(model.ref)
-    if not agreed and (notice or is_current or "review" in request.POST):
-        shown = {"session": session, "build": build, "notice": notice, "is_current": is_current}
+    consent, posted = build.consent, request.POST.get("consent")
+    if posted != consent.key and (consent.is_needed or is_current or "review" in request.POST):
+        shown = {"session": session, "consent": consent, "is_current": is_current}
         sheet = await _render(request, "digests/consent.html", shown)
         return retarget(reswap(sheet, "innerHTML"), "#sheet-body")
     jobs.start(build)

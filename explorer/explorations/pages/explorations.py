@@ -1,7 +1,5 @@
 """Explorations in the page: the saved ones, the inferred ones, and one of any kind."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.paginator import Paginator
@@ -25,6 +23,7 @@ from explorer.explorations.saved.membership import (
     members_of,
     save_in,
     sessions_of,
+    writing_manifest,
 )
 from explorer.explorations.saved.store import SavedExplorationStore
 
@@ -81,7 +80,7 @@ def save(request: HttpRequest) -> HttpResponse:
         ]
         shown = {"exploration": chosen, "folders": folders, "others": others}
         return render(request, "explorations/save.html", shown | {"address": query_of(chosen)})
-    with _refusing():
+    with writing_manifest():
         if into := request.POST.get("into"):
             store, name = _manifest_of(exploration_at(QueryDict(into)))
             return HttpResponseClientRedirect(url_of(store.add(name, chosen.members)))
@@ -113,7 +112,7 @@ def candidates(request: HttpRequest) -> HttpResponse:
 def change(request: HttpRequest) -> HttpResponse:
     """Adds a member to a saved Exploration, removes one, or deletes the manifest."""
     store, name = _manifest_of(exploration_at(request.GET))
-    with _refusing(), invalid_if(UnknownSession):
+    with writing_manifest(), invalid_if(UnknownSession):
         if "delete" in request.POST:
             store.delete(name)
             return HttpResponseClientRedirect(reverse("explorations:saved"))
@@ -128,12 +127,3 @@ def _manifest_of(exploration: Exploration) -> tuple[SavedExplorationStore, str]:
     if not exploration.path or not exploration.project:
         raise Refusal("This Exploration is not saved. Give it a name first.")
     return SavedExplorationStore(exploration.project), exploration.path.name
-
-
-@contextmanager
-def _refusing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        reason = f"{error.filename or 'The manifest'} cannot be written: {error.strerror}."
-        raise Refusal(f"{reason} Make its folder writable, or choose another.") from error

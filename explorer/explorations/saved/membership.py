@@ -1,9 +1,11 @@
 """Where manifests meet the store: the sessions that members stand for, and where manifests are."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from explorer.common.errors import Refusal
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.lookup import UnknownSession, resolve
 from explorer.explorations.models import SourceSession
@@ -34,9 +36,20 @@ def sessions_of(exploration: Exploration) -> list[SourceSession]:
 def save_in(project: str | Path, exploration: Exploration, name: str) -> Exploration:
     """Saves it, and notes the folder, which may be no session's project."""
     store = SavedExplorationStore(project)
-    saved = store.save(exploration, name)
+    with writing_manifest():
+        saved = store.save(exploration, name)
     remember(**{_FOLDERS: sorted({*_remembered(), str(store.project)})})
     return saved
+
+
+@contextmanager
+def writing_manifest() -> Iterator[None]:
+    """Explains the OSError of a `SavedExplorationStore` that cannot write."""
+    try:
+        yield
+    except OSError as error:
+        reason = f"Cannot write {error.filename or 'the manifest'}: {error.strerror}."
+        raise Refusal(f"{reason} Make its folder writable, or choose another project.") from error
 
 
 def all_saved() -> tuple[list[Exploration], list[ManifestError]]:

@@ -1,33 +1,34 @@
 import json
-from argparse import ArgumentParser
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.management import BaseCommand, CommandError
 
 from explorer.access import accounts
+from explorer.common.errors import Refusal
+from explorer.console import command
+from explorer.console.output import Output
 
 
-class Command(BaseCommand):
+class Command(command.Command):
     help = "Add an account for --login, or reset one. Prints its password and API token."
+    json_help = "print JSON"
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
+    def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the username")
         action = parser.add_mutually_exclusive_group()
         action.add_argument("--reset", action="store_true", help="replace its password and token")
         action.add_argument("--token", action="store_true", help="print its current API token")
-        parser.add_argument("--json", action="store_true", help="print JSON")
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        user = _account(options["name"], existing=options["reset"] or options["token"])
-        if options["token"]:
+    def run(self, options: Namespace, out: Output) -> None:
+        user = _account(options.name, existing=options.reset or options.token)
+        if options.token:
             text = accounts.token_for(user)
             credentials = {"username": user.username, "token": text}
         else:
             credentials = accounts.issue_credentials(user)
             text = accounts.describe(credentials)
-        self.stdout.write(json.dumps(credentials) if options["json"] else text)
+        out.document(json.dumps(credentials) if options.json else text)
 
 
 def _account(name: str, existing: bool) -> User:
@@ -35,12 +36,12 @@ def _account(name: str, existing: bool) -> User:
     try:
         user.clean_fields(exclude=["password"])
     except ValidationError as error:
-        raise CommandError(" ".join(error.messages)) from error
+        raise Refusal(" ".join(error.messages)) from error
     if user.username == accounts.LOCAL_ACCOUNT:
-        raise CommandError(f"The name {name!r} is kept for use without a login. Pick another.")
+        raise Refusal(f"The name {name!r} is kept for use without a login. Pick another.")
     saved = User.objects.filter(username=user.username).first()
     if existing and not saved:
-        raise CommandError(f"There is no account {name!r}. Leave the option out to add it.")
+        raise Refusal(f"There is no account {name!r}. Leave the option out to add it.")
     if saved and not existing:
-        raise CommandError(f"{name!r} exists. --reset replaces its password and token.")
+        raise Refusal(f"{name!r} exists. --reset replaces its password and token.")
     return saved or user

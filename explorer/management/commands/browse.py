@@ -1,13 +1,10 @@
-from argparse import ArgumentParser
-from typing import Any
+from argparse import ArgumentParser, Namespace
 
-from django.core.management import BaseCommand, CommandError
-
-from explorer.common.database import migrate_if_needed
+from explorer.console import command
+from explorer.console.output import Output
 from explorer.explorations.sync.syncer import add_folder
-from explorer.management.commands.serve import add_serve_arguments
-from explorer.management.sessions.sync import add_sessions_dir
-from explorer.server import serve
+from explorer.management.commands.serve import add_serve_arguments, serve_with
+from explorer.management.sessions.subcommand import add_sessions_dir
 
 
 def add_browse_arguments(parser: ArgumentParser) -> None:
@@ -15,24 +12,14 @@ def add_browse_arguments(parser: ArgumentParser) -> None:
     add_serve_arguments(parser)
 
 
-class Command(BaseCommand):
+class Command(command.Command):
     help = "Open the browser of your coding tools' sessions. It serves the app unless that is up."
-    requires_system_checks = []
+    json_help = ""
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
+    def add_options(self, parser: ArgumentParser) -> None:
         add_browse_arguments(parser)
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        for folder in options["sessions_dir"]:
-            migrate_if_needed()
-            try:
-                add_folder(folder)
-            except ValueError as error:
-                raise CommandError(error) from error
-        serve(
-            host=options["host"],
-            port=options["port"],
-            login=options["login"],
-            open_browser=not options["no_browser"],
-            open_path="/explorations/",
-        )
+    def run(self, options: Namespace, out: Output) -> None:
+        for folder in options.sessions_dir:
+            add_folder(folder)
+        serve_with(options, "/explorations/")

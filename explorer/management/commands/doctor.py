@@ -1,53 +1,50 @@
 """Show each provider's state and what would fix it."""
 
 import asyncio
-import json
-from collections.abc import Sequence
-from typing import Any, TextIO, cast
+from argparse import ArgumentParser, Namespace
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
-from rich.console import Console
-from rich.table import Table
+from rich.table import Column
 from rich.text import Text
 
 from compaction.context.json_values import Json, known
 from compaction.context.model import ModelError, ModelRef
+from explorer.console import command
+from explorer.console.output import Output
 from explorer.providers import default_model, open_model
 from explorer.providers.catalog import provider_ids
-from explorer.providers.client.transport import close_connections
 from explorer.providers.discovery import Status, check_provider
 
 _COLOURS = {"ready": "green", "no-models": "yellow", "failing": "red"}
 
 
-class Command(BaseCommand):
+class Command(command.Command):
     help = "Show which model providers are ready, and how to fix those that are not."
-    requires_system_checks = ()
+    json_help = "print JSON, models included"
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument("--models", action="store_true", help="list every model on offer")
-        parser.add_argument("--json", action="store_true", help="print JSON, models included")
 
-    def handle(self, *args: Any, **options: Any) -> None:
-        statuses, default = asyncio.run(_examine())
-        if options["json"]:
+    def run(self, options: Namespace, out: Output) -> None:
+        with command.model_loop() as loop:
+            statuses, default = loop.run(_examine())
+        if options.json:
             report = known(
                 defaultModel=default.to_json() if isinstance(default, ModelRef) else None,
                 providers=[_to_json(status) for status in statuses],
             )
-            self.stdout.write(json.dumps(report, indent=2))
-        elif options["models"]:
+            out.json(report)
+        elif options.models:
             for status in statuses:
                 for name in status.models:
-                    self.stdout.write(f"{status.provider}/{name}")
+                    out.text(f"{status.provider}/{name}")
         else:
-            self.stdout.ending = ""
-            console = Console(file=cast(TextIO, self.stdout), markup=False, highlight=False)
-            console.print(_table(statuses))
+            columns = [Column(name, no_wrap=True) for name in ("Provider", "State")]
+            rows = map(_row, sorted(statuses, key=lambda status: status.state not in _COLOURS))
+            out.table([*columns, Column("Detail", overflow="fold")], rows, ruled=False)
             if isinstance(default, ModelRef):
-                console.print(f"\nDefault model: {default}")
+                out.text(f"\nDefault model: {default}")
         if isinstance(default, ModelError):
-            raise CommandError(str(default))
+            raise default
 
 
 async def _examine() -> tuple[list[Status], ModelRef | ModelError]:
@@ -56,22 +53,14 @@ async def _examine() -> tuple[list[Status], ModelRef | ModelError]:
         return statuses, open_model(await default_model()).ref
     except ModelError as error:
         return statuses, error
-    finally:
-        await close_connections()
 
 
-def _table(statuses: Sequence[Status]) -> Table:
-    table = Table(box=None, pad_edge=False)
-    table.add_column("Provider", no_wrap=True)
-    table.add_column("State", no_wrap=True)
-    table.add_column("Detail", overflow="fold")
-    for status in sorted(statuses, key=lambda status: status.state not in _COLOURS):
-        state = Text(status.state.replace("-", " "), _COLOURS.get(status.state, "dim"))
-        number = len(status.models)
-        offer = status.models[0] if number == 1 else f"{number} models"
-        place = f"at {status.address}" if status.address else "in the embedded engine"
-        table.add_row(status.provider, state, status.remedy or f"{offer} {place}")
-    return table
+def _row(status: Status) -> tuple[str, Text, str]:
+    state = Text(status.state.replace("-", " "), _COLOURS.get(status.state, "dim"))
+    number = len(status.models)
+    offer = status.models[0] if number == 1 else f"{number} models"
+    place = f"at {status.address}" if status.address else "in the embedded engine"
+    return status.provider, state, status.remedy or f"{offer} {place}"
 
 
 def _to_json(status: Status) -> Json:

@@ -1,11 +1,11 @@
 import json
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.template.defaultfilters import pluralize
-
+from compaction.context.text import count
 from explorer.common.errors import Refusal
+from explorer.console import command
+from explorer.console.output import Output
 
 _OUTCOMES = {
     "imported": "Imported",
@@ -14,25 +14,25 @@ _OUTCOMES = {
 }
 
 
-class Command(BaseCommand):
+class Command(command.Command):
     help = (
         "Bring an exported folder or zip back as a run. It also reads the directories of the "
         "TypeScript original, and never changes a run that is already here."
     )
+    json_help = "print the runs as JSON"
 
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_options(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "path", metavar="DIR", type=Path, help="a run's folder, a folder of runs, or a zip"
         )
-        parser.add_argument("--json", action="store_true", help="print the runs as JSON")
 
-    def handle(self, *args: Any, path: Path, **options: Any) -> None:
+    def run(self, options: Namespace, out: Output) -> None:
         from explorer.runs.files.transfer.imports import import_runs
 
         try:
-            imported = import_runs(Path(path).expanduser())
+            imported = import_runs(Path(options.path).expanduser())
         except (Refusal, OSError) as error:
-            raise CommandError(f"{error} Nothing was imported.") from None
+            raise Refusal(f"{error} Nothing was imported.") from None
         runs = [
             {
                 "id": i.run.id,
@@ -42,10 +42,9 @@ class Command(BaseCommand):
             }
             for i in imported
         ]
-        if options["json"]:
-            self.stdout.write(json.dumps({"runs": runs}))
+        if options.json:
+            out.document(json.dumps({"runs": runs}))
             return
         for each in imported:
-            run = each.run
-            turns = f"{run.turn_count} turn{pluralize(run.turn_count)}"
-            self.stdout.write(f"{_OUTCOMES[each.outcome]} {run.id}: {run.title!r}, {turns}.")
+            run, turns = each.run, count(each.run.turn_count, "turn")
+            out.document(f"{_OUTCOMES[each.outcome]} {run.id}: {run.title!r}, {turns}.")

@@ -1,8 +1,7 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from django.core.management import BaseCommand
-
+from explorer.console import command
 from explorer.server import DEFAULT_HOST, DEFAULT_PORT, serve
 
 
@@ -22,17 +21,23 @@ def add_serve_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
-class Command(BaseCommand):
+class Command(command.Command):
     help = "Migrate and serve the app. This is the default command."
-    requires_system_checks = []
+    json_help = ""
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
+    def add_options(self, parser: ArgumentParser) -> None:
         add_serve_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        serve(
-            host=options["host"],
-            port=options["port"],
-            login=options["login"],
-            open_browser=not options["no_browser"],
-        )
+        """The server migrates by itself, and starts faster without loading `Output`."""
+        serve_with(Namespace(**options))
+
+
+def serve_with(options: Namespace, open_path: str = "/") -> None:
+    serve(
+        host=options.host,
+        port=options.port,
+        login=options.login,
+        open_browser=not options.no_browser,
+        open_path=open_path,
+    )

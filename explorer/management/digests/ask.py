@@ -9,16 +9,16 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from compaction import ModelError
 from explorer.common.claim import running_url
-from explorer.common.errors import Refusal
+from explorer.common.consent import Consent
+from explorer.common.errors import EXPLAINED
 from explorer.common.figures import dollars, number
+from explorer.console.command import model_loop
 from explorer.console.output import one_line, plain
 from explorer.digests.answers import Answer, ask
-from explorer.digests.readers import open_reader, privacy_notice
+from explorer.digests.readers import open_reader
 from explorer.digests.scopes import find_scope
-from explorer.management.digests.model_loop import add_model, model_loop
-from explorer.management.sessions.subcommand import Invocation, add_filters, filtered
+from explorer.management.sessions.subcommand import Invocation, add_filters, add_model, filtered
 from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT
 
 
@@ -41,12 +41,11 @@ def run(call: Invocation) -> None:
         scope = find_scope(options.exploration)
         scope = replace(scope, sessions=scope.sessions & filtered(options))
         model = loop.run(open_reader(options.model))
-        if notice := privacy_notice(model):
-            call.out.note(notice)
+        call.out.ask(Consent(model, private=True), agreed=True)
         for question in [" ".join(options.question)] if options.question else _typed(call):
             try:
                 loop.run(_stream(call, ask(question, model, scope)))
-            except (ModelError, Refusal) as error:
+            except EXPLAINED as error:
                 if options.question:
                     raise
                 call.out.note(str(error))

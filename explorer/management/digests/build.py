@@ -6,17 +6,22 @@ from contextlib import contextmanager, suppress
 from math import inf
 from typing import TYPE_CHECKING
 
-from django.core.management import CommandError
-
 from compaction import Usage, strategies
 from compaction.context.text import count
+from explorer.common.errors import Interrupted, Refusal
 from explorer.common.figures import dollars, number
-from explorer.console.output import inert, one_line
-from explorer.digests.readers import open_reader, privacy_notice
-from explorer.explorations.lookup import UnknownSession, resolve, short_id
-from explorer.explorations.models import SessionQuerySet, SourceSession
-from explorer.management.digests.model_loop import add_model, model_loop
-from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
+from explorer.console.command import model_loop
+from explorer.console.output import one_line
+from explorer.digests.readers import open_reader
+from explorer.explorations.lookup import resolve, short_id
+from explorer.explorations.models import SessionQuerySet
+from explorer.management.sessions.subcommand import (
+    Invocation,
+    add_filters,
+    add_model,
+    filtered,
+    positive,
+)
 
 if TYPE_CHECKING:
     from explorer.digests.builds import Build, Item
@@ -63,13 +68,8 @@ def run(call: Invocation, *, complete: bool) -> None:
         )
         build.purse.limit = options.max_cost
         if build.items:
-            call.out.note(
-                f"{count(len(build.items), 'session')} for {model.ref}: {build.estimate}."
-            )
-            if notice := privacy_notice(model):
-                call.out.note(notice)
+            _ask(call, build)
         if build.items and not options.dry_run:
-            _get_consent(call, build)
             with _progress(call, build) as on_change:
                 try:
                     loop.run(build.run(on_change))
@@ -88,23 +88,18 @@ def _amount(text: str) -> float:
 def _chosen(call: Invocation) -> SessionQuerySet:
     if not call.options.ids:
         return filtered(call.options).top_level()
-    try:
-        named: list[SourceSession] = [resolve(name) for name in call.options.ids]
-    except UnknownSession as error:
-        raise CommandError(inert(str(error))) from error
+    named = [resolve(name) for name in call.options.ids]
     return filtered(call.options).filter(pk__in=[session.pk for session in named])
 
 
-def _get_consent(call: Invocation, build: "Build") -> None:
-    limited = call.options.max_cost is not None
-    if limited and build.estimate.cost is None:
-        raise CommandError(
+def _ask(call: Invocation, build: "Build") -> None:
+    options, limited = call.options, call.options.max_cost is not None
+    remedy = "Add --yes to agree, or --max-cost USD to set a limit."
+    call.out.ask(build.consent, agreed=options.yes or limited or options.dry_run, remedy=remedy)
+    if limited and build.estimate.cost is None and not options.dry_run:
+        raise Refusal(
             f"The price of {build.model.ref} is unknown, so --max-cost cannot be kept to. "
             "Use --yes with --limit instead."
-        )
-    if not (build.model.traits.on_this_machine or call.options.yes or limited):
-        call.out.confirm(
-            "Nothing was sent.", "Add --yes to agree, or --max-cost USD to set a limit."
         )
 
 
@@ -119,8 +114,7 @@ def _progress(call: Invocation, build: "Build") -> Iterator[Callable[["Item"], N
             _tell(call, item, f"[{done}/{total}]")
         elif item.waiting and item.waiting.text != waiting:
             call.out.note(waiting := item.waiting.text)
-        if bar:
-            bar(done, total)
+        bar(done, total)
 
     with call.out.progress("Digesting" if build.recipe.complete else "Indexing") as bar:
         yield on_change
@@ -155,8 +149,8 @@ def _report(call: Invocation, build: "Build") -> None:
         if build.usages:
             call.out.text(_used(Usage.total(build.usages), len(build.usages)), "dim")
     if build.stopped == _INTERRUPTED:
-        raise CommandError(_INTERRUPTED, returncode=130)
+        raise Interrupted(_INTERRUPTED)
     if failed and not done:
-        raise CommandError(inert(build.stopped or "Every session that was tried failed."))
+        raise Refusal(build.stopped or "Every session that was tried failed.")
     if build.stopped:
         call.out.note(build.stopped)

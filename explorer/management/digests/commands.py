@@ -4,8 +4,12 @@ from argparse import SUPPRESS, ArgumentParser
 from functools import partial
 
 from explorer.management.digests import ask, build, reports, search
-from explorer.management.sessions.subcommand import Invocation, Subcommand, add_filters
-from explorer.management.sessions.sync import add_sessions_dir
+from explorer.management.sessions.subcommand import (
+    Invocation,
+    Subcommand,
+    add_filters,
+    add_subcommands,
+)
 
 INDEX = Subcommand(
     "index",
@@ -40,13 +44,7 @@ _ACTIONS = (
 
 
 def _add_actions(parser: ArgumentParser) -> None:
-    choices = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
-    for action in _ACTIONS:
-        own = choices.add_parser(action.name, help=action.help, description=action.help)
-        action.add_arguments(own)
-        add_sessions_dir(own)
-        own.add_argument("--json", action="store_true", help="print JSON only")
-        own.set_defaults(action=action)
+    for own in add_subcommands(parser, _ACTIONS, "action"):
         for option in own._actions:  # or their defaults would undo what was typed before the action
             if option.dest in ("json", "sessions_dir"):
                 option.default = SUPPRESS

@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser
 
-from django.core.management import CommandError
 from rich.text import Text
 
+from explorer.common.errors import Refusal
 from explorer.console.output import Output, local_time, one_line, plain
 from explorer.digests.models import SOLUTION_TYPES, Digest
 from explorer.digests.ranked_search import rank
@@ -28,7 +28,7 @@ def run(call: Invocation) -> None:
     query = " ".join(options.query)
     tags = [tag for given in options.tags for tag in given.split(",") if tag.strip()]
     if not (query.strip() or tags or options.type):
-        raise CommandError("Give a query, --tags or --type.")
+        raise Refusal("Give a query, --tags or --type.")
     within = filtered(options) if options.project or options.source or options.days else None
     hits = rank(query, tags=tags, solution_type=options.type, within=within, limit=options.limit)
     if options.json:

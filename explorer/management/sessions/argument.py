@@ -2,17 +2,14 @@
 
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from django.core.management import CommandError
-
-from explorer.console.output import Output, inert
-from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.console.output import Output
+from explorer.explorations.lookup import is_file, resolve_argument
 from explorer.explorations.models import SourceSession
 from explorer.explorations.sync.rows import rows_of
-from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import Beat
 from explorer.transcripts.registry import describe_skipped, read_file
 from explorer.transcripts.transcript import Entry
@@ -31,21 +28,15 @@ def add_session_argument(parser: ArgumentParser) -> None:
     parser.add_argument("session", metavar="ID|FILE", help="an id, the start of one, or a file")
 
 
-def is_file(name: str) -> bool:
-    try:
-        return bool(name) and Path(name).expanduser().exists()
-    except (OSError, RuntimeError, ValueError):
-        return False
-
-
 def open_session(name: str, out: Output) -> Opened:
-    try:
-        opened = _from_file(Path(name).expanduser().absolute()) if is_file(name) else _stored(name)
-    except (TranscriptError, UnknownSession) as error:
-        raise CommandError(inert(str(error))) from error
-    if opened.skipped:
-        out.note(f"Records skipped: {describe_skipped(opened.skipped)}.")
+    opened = _from_file(Path(name).expanduser().absolute()) if is_file(name) else _stored(name)
+    note_skipped(out, opened.skipped)
     return opened
+
+
+def note_skipped(out: Output, skipped: Mapping[str, int]) -> None:
+    if skipped:
+        out.note(f"Records skipped: {describe_skipped(dict(skipped))}.")
 
 
 def _from_file(path: Path) -> Opened:
@@ -58,12 +49,7 @@ def _from_file(path: Path) -> Opened:
 
 
 def _stored(name: str) -> Opened:
-    try:
-        session = resolve(name)
-    except UnknownSession as error:
-        if name.endswith((".json", ".jsonl")) and ":" not in name and not name.startswith("pi-"):
-            raise UnknownSession(f"There is no file {name}.") from error
-        raise
+    session = resolve_argument(name)
     return Opened(
         session, session.beats(), session.entries, session.file.skipped if session.file else {}
     )

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser
 from itertools import groupby
 
-from django.core.management import CommandError
 from rich.text import Text
 
+from explorer.common.errors import Refusal
 from explorer.console.output import plain
 from explorer.explorations.search.full_text import search
 from explorer.management.sessions.subcommand import (
@@ -34,7 +34,7 @@ def _run(call: Invocation) -> None:
     options, out = call.options, call.out
     text = " ".join(options.text)
     if not text.strip():
-        raise CommandError("Give some text to search for.")
+        raise Refusal("Give some text to search for.")
     is_narrowed = options.project or options.source or options.days
     within = filtered(options) if is_narrowed else None
     hits = search(text, within=within, limit=options.limit + 1, anywhere=options.anywhere)

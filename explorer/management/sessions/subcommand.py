@@ -1,10 +1,11 @@
-"""What a module of this package hands to the `sessions` command, and the options they share."""
+"""The subcommands of `sessions` and `explorations`, and the options that they share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from explorer.console.command import JSON_HELP
 from explorer.console.output import Output
 from explorer.explorations.models import SessionQuerySet, SourceSession
 from explorer.explorations.sync.syncer import SyncReport
@@ -26,6 +27,36 @@ class Subcommand:
     run: Callable[[Invocation], None]
     add_arguments: Callable[[ArgumentParser], None]
     """`--json` and `--sessions-dir` are added for it."""
+
+
+def add_subcommands(
+    parser: ArgumentParser, subcommands: Iterable[Subcommand], kind: str = "subcommand"
+) -> list[ArgumentParser]:
+    """The chosen one becomes the option named `kind`. Returns each one's own parser."""
+    choices = parser.add_subparsers(title=f"{kind}s", metavar=kind.upper(), required=True)
+    for each in subcommands:
+        own = choices.add_parser(each.name, help=each.help, description=each.help)
+        each.add_arguments(own)
+        add_sessions_dir(own)
+        own.add_argument("--json", action="store_true", help=JSON_HELP)
+        own.set_defaults(**{kind: each})
+    return list(choices.choices.values())
+
+
+def add_sessions_dir(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--sessions-dir",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="also read the transcripts in this folder, now and from now on",
+    )
+
+
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", metavar="PROVIDER/MODEL", help="by default, the model that a new run starts with"
+    )
 
 
 def positive(text: str) -> int:

@@ -3,7 +3,6 @@
 from argparse import ArgumentParser
 from collections.abc import Iterable
 
-from django.core.management import CommandError
 from django.db.models import Count
 
 from explorer.console.output import Output, figures, number
@@ -15,22 +14,9 @@ from explorer.transcripts.registry import SOURCES
 _PROBLEMS_SHOWN = 20
 
 
-def add_sessions_dir(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--sessions-dir",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="also read the transcripts in this folder, now and from now on",
-    )
-
-
 def sync_first(out: Output, folders: Iterable[str] = ()) -> SyncReport:
-    try:
-        for folder in folders:
-            add_folder(folder)
-    except ValueError as error:
-        raise CommandError(error) from error
+    for folder in folders:
+        add_folder(folder)
     with out.progress("Reading transcripts") as progress:
         return sync(progress)
 
@@ -52,10 +38,7 @@ def _add_arguments(parser: ArgumentParser) -> None:
 def _run(call: Invocation) -> None:
     report, out = call.synced, call.out
     if folder := call.options.forget_dir:
-        try:
-            forgotten = forget_folder(folder)
-        except ValueError as error:
-            raise CommandError(error) from error
+        forgotten = forget_folder(folder)
         report = sync()
         report.sessions["removed"] += forgotten
     if call.options.prune:

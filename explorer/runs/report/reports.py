@@ -15,7 +15,7 @@ from explorer.runs.files.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.files.transfer.original import logged_turns
 from explorer.runs.report.calls import Call, calls_of
 from explorer.runs.report.totals import Savings, Totals
-from explorer.runs.store.runs import as_title
+from explorer.runs.store.runs import as_title, find_run
 
 _KIND_ORDER = ("answer", "annotation", "baseline", "overhead")
 
@@ -29,6 +29,20 @@ class Report:
         self.answers = Totals.of("Answers", [c for c in self.calls if c.kind == "answer"])
         self.fanouts = Totals.of("Probes", [c for c in self.calls if c.kind != "answer"])
         """Overheads count here, since only fanning out brings them about."""
+
+    @classmethod
+    def named(cls, text: str) -> Self:
+        """Of a run's id or the start of one, a `fanout.jsonl`, or an exported folder or zip."""
+        path = Path(text).expanduser()
+        if path.suffix or len(path.parts) > 1 or path.is_file():
+            return cls.of_file(path)
+        # An export is named by its run's id, and the run is the newer of the two.
+        try:
+            return cls.of_run(find_run(text).id)
+        except Refusal:
+            if not text or not path.is_dir():
+                raise
+        return cls.of_file(path)
 
     @classmethod
     def of_run(cls, run_id: str) -> Self:

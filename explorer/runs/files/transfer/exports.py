@@ -10,8 +10,32 @@ from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
 from explorer.common.errors import Refusal
-from explorer.runs.files.directory import layout
+from explorer.runs.files.directory import disk, layout
 from explorer.runs.models import Run
+
+
+def export_to(run: Run, path: Path) -> Path:
+    """Writes a zip or a folder, and returns where. A folder of other files gets one inside it."""
+    try:
+        return _export(run, path)
+    except OSError as error:
+        raise Refusal(f"The export could not be written: {error}") from error
+
+
+def _export(run: Run, path: Path) -> Path:
+    if path.suffix.lower() == ".zip":
+        if path.exists():
+            raise Refusal(f"{path} already exists. Delete it, or choose another name.")
+        write_zip([run], archive := io.BytesIO())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        disk.replace(path, archive.getvalue())
+        return path
+    if path.is_file():
+        raise Refusal(f"{path} is a file. Name a folder, or a new file ending in .zip.")
+    if path.name != run.id and not is_free_for(run, path):
+        path /= run.id
+    export_folder(run, path)
+    return path
 
 
 def export_folder(run: Run, folder: Path) -> None:

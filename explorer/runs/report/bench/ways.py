@@ -17,10 +17,9 @@ from compaction.context.model import (
     complete,
 )
 from compaction.context.sizes import Sizer
-from compaction.context.usage import Rates, Usage
+from compaction.context.usage import Usage
 from explorer.runs.report.bench import material
 from fanout import DEFAULT_PROBES, WARM_PROBES, Probe, ProbeResult, run_fanout
-from fanout.probes import REPLY_TOKENS
 from fanout.scheduler import Schedule
 
 ANSWER_TOKENS = 48
@@ -89,12 +88,6 @@ class Measurement:
             costUsd=self.cost_usd,
             errors=self.errors or None,
         )
-
-
-def estimated_cost(rates: Rates, ways: Sequence[Way], tokens: int) -> float:
-    """If nothing came from the cache and every reply were as long as an annotation may be."""
-    calls = sum(2 + len(way.probes) for way in ways)
-    return calls * (tokens * max(rates.input, rates.cache_write) + REPLY_TOKENS * rates.output)
 
 
 async def warm_up(model: Model, progress: Progress) -> Sizer:

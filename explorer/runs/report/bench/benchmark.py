@@ -1,0 +1,58 @@
+"""The `bench` use case: plan it, say what it may cost, then measure each way in turn."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from compaction import Model
+from explorer import providers
+from explorer.common.consent import Consent, Estimate
+from explorer.common.errors import Invalid
+from explorer.runs.report.bench.ways import WAYS, Measurement, Way, measure, warm_up
+from explorer.runs.store.setups import default_setup
+from fanout.probes import REPLY_TOKENS
+
+FEWEST_TOKENS, MOST_TOKENS = 100, 1_000_000
+_REPLY_ROOM = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Benchmark:
+    model: Model
+    ways: Sequence[Way]
+    tokens: int
+
+    @classmethod
+    async def plan(cls, name: str | None, way_ids: Sequence[str], tokens: int) -> Self:
+        """With no name, the default model; with no ids, every way. Nothing is sent yet."""
+        if not FEWEST_TOKENS <= tokens <= MOST_TOKENS:
+            raise Invalid(f"--tokens must be from {FEWEST_TOKENS} to {MOST_TOKENS:,}.")
+        model = providers.open_model(name or (await default_setup()).answer_model, thinking=False)
+        if (window := await model.window()) and tokens + _REPLY_ROOM > window:
+            raise Invalid(
+                f"{model.ref} has a window of {window:,} tokens, and the probes need room too. "
+                f"Use --tokens {window - _REPLY_ROOM} or less."
+            )
+        return cls(model, [way for way in WAYS if not way_ids or way.id in way_ids], tokens)
+
+    @property
+    def consent(self) -> Consent:
+        """If nothing came from the cache and every reply were as long as an annotation may be."""
+        calls, rates = sum(2 + len(way.probes) for way in self.ways), self.model.rates()
+        prompt, output = calls * self.tokens, calls * REPLY_TOKENS
+        cost = None
+        if rates:
+            cost = prompt * max(rates.input, rates.cache_write) + output * rates.output
+        return Consent(
+            self.model, "With no cache hits, the benchmark", Estimate(prompt, output, cost)
+        )
+
+    async def run(self, progress: Callable[[int, int, str], None]) -> AsyncIterator[Measurement]:
+        """`progress` is told the ways done, the ways in all, and the step under way."""
+
+        def steps_of(label: str, done: int) -> Callable[[str], None]:
+            return lambda step: progress(done, len(self.ways), f"{label}: {step}")
+
+        sizer = await warm_up(self.model, steps_of("Loading the model", 0))
+        for done, way in enumerate(self.ways):
+            yield await measure(way, self.model, self.tokens, sizer, steps_of(way.label, done))
