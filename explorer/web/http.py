@@ -11,7 +11,3 @@ View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 def done(*, close_sheet: bool = False) -> HttpResponse:
     """Nothing to swap: the socket brings the change, to every open page alike."""
     return HttpResponse(status=204, headers={"HX-Trigger": "close-sheet"} if close_sheet else None)
-
-
-def whole_number(text: str | None) -> int | None:
-    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 10 else None

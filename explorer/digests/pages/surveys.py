@@ -18,10 +18,16 @@ from explorer.explorations.exploration import Exploration
 from explorer.explorations.pages.addresses import url_of
 from explorer.explorations.pages.filters import EVERYTHING, Filters
 from explorer.web.charts import Bar, BarChart, Segment, Tone
+from explorer.web.forms import Address, Text, Words
 
 _ROWS = 10
 _HITS = 30
 _TONES: dict[str, Tone] = {"yes": "green", "partial": "orange", "no": "red", "unclear": "grey"}
+
+
+class _RankedForm(Address):
+    type = Text()
+    tags = Words()
 
 
 @require_safe
@@ -57,8 +63,8 @@ def overview(request: HttpRequest) -> HttpResponse:
 @require_safe
 @vary_on_headers("HX-Request")
 def ranked(request: HttpRequest) -> HttpResponse:
-    filters, kind = Filters.read(request.GET), request.GET.get("type", "")
-    tags = [tag.strip() for tag in request.GET.get("tags", "").split(",")[:20] if tag.strip()]
+    filters, form = Filters.read(request.GET), _RankedForm.read(request.GET)
+    kind, tags = form["type"], [tag.strip() for tag in form["tags"].split(",")[:20] if tag.strip()]
     within = filters.sessions(ever=True) if filters.narrows else None
     hits = rank(filters.query, tags=tags, solution_type=kind, within=within, limit=_HITS)
     asked = " ".join(filter(None, [filters.query, *tags, kind]))

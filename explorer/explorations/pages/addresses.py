@@ -13,9 +13,13 @@ from explorer.explorations.pages.filters import Filters
 from explorer.explorations.saved.membership import known_folders
 from explorer.explorations.saved.store import NAME_LENGTH, SavedExplorationStore
 from explorer.explorations.search.rounds import from_search
-from explorer.web.http import whole_number
+from explorer.web.forms import Address, Keys, Text, Texts
 
-_MOST_NAMED = 2000
+
+class _AddressForm(Address):
+    of = Keys()
+    name = Text(strip=False)
+    why = Texts()
 
 
 def query_of(exploration: Exploration) -> str:
@@ -38,12 +42,11 @@ def exploration_at(params: QueryDict) -> Exploration:
         return _saved(Path(params.get("in", "")), params.get("saved", ""))
     if "of" not in params and (filters := Filters.read(params)).query:
         return from_search(filters.query, filters.sessions(), anywhere=filters.anywhere)
-    keys = filter(None, map(whole_number, params.get("of", "").split("-")[:_MOST_NAMED]))
-    sessions = list(SourceSession.objects.filter(pk__in=keys).order_by("started_at", "pk"))
+    form = _AddressForm.read(params)
+    sessions = list(SourceSession.objects.filter(pk__in=form["of"]).order_by("started_at", "pk"))
     if not sessions:
         raise NotFound("No such Exploration. Its sessions may have been removed from the store.")
-    name = params.get("name", "")[:NAME_LENGTH] or sessions[0].title
-    reasons = params.getlist("why")
+    name, reasons = form["name"][:NAME_LENGTH] or sessions[0].title, form["why"]
     kind: Kind = "virtual" if len(sessions) > 1 or reasons else "default"
     return Exploration.of(sessions, name, kind=kind, reasons=reasons)
 

@@ -4,18 +4,28 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from django.db.models import Max
+from django.forms import ChoiceField
 from django.http import QueryDict
 
 from explorer.digests.models import STATES
 from explorer.explorations.models import RECENT_DAYS, SessionQuerySet, SourceSession
-from explorer.web.http import whole_number
+from explorer.web.forms import Address, Flag, Text, Whole, Words
 
 EVERYTHING = "all"
 WINDOWS = {"1": "24 hours", "7": "7 days", str(RECENT_DAYS): "30 days", EVERYTHING: "Everything"}
 """In the order of their keys, 1 to 4."""
 
 _MOST_PROJECTS = 300
-_LONGEST_QUERY = 2000
+
+
+class _FiltersForm(Address):
+    q = Words()
+    days = ChoiceField(choices=WINDOWS, initial=str(RECENT_DAYS))
+    project = Text(strip=False)
+    tool = Text()
+    session = Whole()
+    anywhere = Flag()
+    digest = ChoiceField(choices=list(zip(STATES, STATES, strict=True)), initial="")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,16 +42,8 @@ class Filters:
 
     @classmethod
     def read(cls, params: QueryDict) -> Self:
-        window = params.get("days", "")
-        return cls(
-            query=params.get("q", "").replace("\0", " ").strip()[:_LONGEST_QUERY],
-            window=window if window in WINDOWS else str(RECENT_DAYS),
-            project=params.get("project", ""),
-            source=params.get("tool", ""),
-            session=whole_number(params.get("session")),
-            anywhere="anywhere" in params,
-            digest=state if (state := params.get("digest", "")) in STATES else "",
-        )
+        form = _FiltersForm.read(params)
+        return cls(form.pop("q"), form.pop("days"), source=form.pop("tool"), **form)
 
     @property
     def window_label(self) -> str:

@@ -21,13 +21,20 @@ from explorer.explorations.seeds import Room, Seed, seed_at, seed_of
 from explorer.runs.engine import actions
 from explorer.runs.store import runs
 from explorer.runs.store.setups import choose_model, default_setup
-from explorer.web.http import whole_number
+from explorer.web.forms import Flag, Form, Text
 
 SIZES = (1000, 4000, 16_000, 64_000)
 
 _STARTER_WINDOW = 8192
 """The embedded engine cannot tell its window before it has loaded a model."""
 _LARGEST_WINDOW = 1_500_000
+
+
+class _NewRunForm(Form):
+    model = Text()
+    size = Text()
+    """Tokens, or `whole`. With anything else the seed is fitted to the model's window."""
+    use_tools = Flag()
 
 
 @require_http_methods(["GET", "POST"])
@@ -69,11 +76,11 @@ async def _form(request: HttpRequest, shown: dict[str, Any]) -> HttpResponse:
 async def _open(
     request: HttpRequest, make: Callable[[Room | None], Seed], title: str, origin: dict[str, str]
 ) -> HttpResponse:
-    setup = await default_setup()
-    model, notice = choose_model(request.POST.get("model", ""), setup.answer_model)
+    form, setup = _NewRunForm.read(request.POST), await default_setup()
+    model, notice = choose_model(form["model"], setup.answer_model)
     if notice or not model:
         raise Refusal(f"Write the model as provider/model, such as {setup.answer_model}.")
-    seed = await in_thread(make, await _room(model, request.POST.get("size", "")))
+    seed = await in_thread(make, await _room(model, form["size"]))
     if seed.shrunk_from:
         origin["label"] += f" (shrunk by the ledger from ≈ {seed.shrunk_from:,} tokens)"
     setup = replace(
@@ -81,7 +88,7 @@ async def _open(
         answer_model=model,
         fanout_model=setup.fanout_model if model == setup.answer_model else None,
         system_prompt=seed.system_prompt or setup.system_prompt,
-        use_tools="use_tools" in request.POST,
+        use_tools=form["use_tools"],
     )
     run = await actions.create(
         runs.create_seeded_run, setup, seed.messages, title=title, origin=origin
@@ -92,7 +99,7 @@ async def _open(
 async def _room(model: ModelRef, size: str) -> Room | None:
     if size == "whole":
         return None
-    if tokens := whole_number(size):
+    if size.isdecimal() and (tokens := int(size[:9])):
         return Room(tokens, tokens)
     assumed = _STARTER_WINDOW if model.provider == "local" else _LARGEST_WINDOW
     return Room.in_window(await providers.open_model(model).window() or assumed)

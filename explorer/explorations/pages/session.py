@@ -20,7 +20,7 @@ from explorer.explorations.pages.tabs import get_session, render_tab
 from explorer.explorations.search.query import Query
 from explorer.transcripts.registry import describe_skipped
 from explorer.web.charts import Bar, BarChart, Segment
-from explorer.web.http import whole_number
+from explorer.web.forms import Place
 
 BEATS_PER_PAGE = 50
 ENTRIES_PER_PAGE = 200
@@ -57,7 +57,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def beats(request: HttpRequest, pk: int) -> HttpResponse:
     session = get_session(pk)
-    wanted = whole_number(request.GET.get("beat"))
+    wanted = Place.read(request.GET)["beat"]
     place = None if wanted is None else session.beat_rows.filter(number__lt=wanted).count()
     page = _page(request, session.beat_rows.count(), BEATS_PER_PAGE, place)
     rows = list(
@@ -76,13 +76,14 @@ def beats(request: HttpRequest, pk: int) -> HttpResponse:
 def transcript(request: HttpRequest, pk: int) -> HttpResponse:
     """`?beat=` opens at a Beat, and `?at=` with `q=` at a search hit."""
     session = get_session(pk)
-    place = hit = whole_number(request.GET.get("at"))
-    if (wanted := whole_number(request.GET.get("beat"))) is not None:
+    address = Place.read(request.GET)
+    place = hit = address["at"]
+    if (wanted := address["beat"]) is not None:
         place = session.beat_rows.filter(number=wanted).values_list("start", flat=True).first()
     page = _page(request, session.entry_count, ENTRIES_PER_PAGE, place)
     start = (page.number - 1) * ENTRIES_PER_PAGE
     span = session.entry_rows.filter(position__gte=start, position__lt=start + ENTRIES_PER_PAGE)
-    sections = fold(span.defer("extra", "grams"), Query.parse(request.GET.get("q", "")[:2000]), hit)
+    sections = fold(span.defer("extra", "grams"), Query.parse(address["q"]), hit)
     rows = list(session.beat_rows.filter(number__in=sections))
     by_number, started = {row.number: row.beat for row in rows}, _started_in(session, rows)
     shown = {
@@ -107,7 +108,7 @@ def entry(request: HttpRequest, pk: int, position: int) -> HttpResponse:
 def compactions(request: HttpRequest, pk: int) -> HttpResponse:
     session = get_session(pk)
     marks = list(session.entry_rows.filter(kind="compaction").values_list("position", "beat"))
-    positions, wanted = [position for position, _ in marks], whole_number(request.GET.get("at"))
+    positions, wanted = [position for position, _ in marks], Place.read(request.GET)["at"]
     place = None if wanted is None else max(bisect_right(positions, wanted) - 1, 0)
     page = _page(request, len(marks), 1, place)
     shown: dict[str, Any] = {"page": page}

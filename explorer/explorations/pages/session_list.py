@@ -21,7 +21,7 @@ from explorer.explorations.search.query import Query
 from explorer.explorations.search.rounds import Found, rounds
 from explorer.explorations.sync.background import start_sync
 from explorer.transcripts.registry import SOURCES
-from explorer.web.http import whole_number
+from explorer.web.forms import Place
 
 SESSIONS_PER_PAGE = 40
 FRESH_SECONDS = 15
@@ -71,7 +71,7 @@ def rows_for(sessions: Sequence[SourceSession]) -> list[Row]:
 
 def _list(filters: Filters, params: QueryDict) -> dict[str, Any]:
     chosen = filters.sessions().top_level()
-    start = whole_number(params.get("from")) or 0
+    start = Place.read(params)["from"] or 0
     end, total = start + SESSIONS_PER_PAGE, chosen.count()
     return {
         "rows": rows_for(list(chosen.defer("files")[start:end])),
@@ -83,10 +83,10 @@ def _list(filters: Filters, params: QueryDict) -> dict[str, Any]:
 
 
 def _search(filters: Filters, params: QueryDict) -> dict[str, Any]:
-    before = whole_number(params.get("before"))
+    before = Place.read(params)["before"]
     if filters.session is not None:
         return _search_one(filters, params, before)
-    seen = [pk for pk in map(whole_number, params.get("seen", "").split("-")) if pk]
+    seen = Place.read(params)["seen"]
     search_in = partial(rounds, filters.query, anywhere=filters.anywhere)
     found: list[Found] = []
     if titled := [] if before else _titled(filters):

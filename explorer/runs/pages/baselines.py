@@ -15,10 +15,11 @@ from compaction.edits import summary_of
 from explorer.common.errors import Refusal
 from explorer.runs.compare.losses import Loss
 from explorer.runs.engine import actions
+from explorer.runs.pages.forms import AdoptForm, PinForm
 from explorer.runs.store import pins, runs, switches
 from explorer.runs.store.baselines import Baseline, baseline_of
 from explorer.runs.store.contexts import live_context
-from explorer.web.http import done, whole_number
+from explorer.web.http import done
 
 
 @require_safe
@@ -49,15 +50,8 @@ def hand_off(request: HttpRequest, run_id: str, index: int, probe_id: str) -> Ht
 @require_POST
 async def adopt(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     """Continue from a baseline, perhaps edited, and go to the run if this is another page."""
-    text = request.POST.get("summary")
-    switch = await actions.switch(
-        switches.continue_from,
-        run_id,
-        index,
-        probe_id,
-        summary=text and text.replace("\r\n", "\n"),
-        keep_later="keep_later" in request.POST,
-    )
+    form = AdoptForm.read(request.POST)
+    switch = await actions.switch(switches.continue_from, run_id, index, probe_id, **form)
     url = switch.run.get_absolute_url()
     if request.headers.get("HX-Current-URL", "").partition("?")[0].partition("#")[0].endswith(url):
         return done(close_sheet=True)
@@ -67,19 +61,18 @@ async def adopt(request: HttpRequest, run_id: str, index: int, probe_id: str) ->
 @require_POST
 async def pin(request: HttpRequest, run_id: str) -> HttpResponse:
     """Pin or unpin one thing, then show again the sheet that it was pressed in."""
-    form = request.POST
-    if "unpin_fact" in form:
+    form = PinForm.read(request.POST)
+    if form["unpin_fact"] is not None:
         await actions.change(pins.unpin_fact, run_id, form["unpin_fact"])
-    elif position := whole_number(form.get("message") or form.get("unpin_message")):
-        await actions.change(pins.pin_message, run_id, position, pinned="message" in form)
-    elif "fact" in form:
+    elif position := form["message"] or form["unpin_message"]:
+        await actions.change(pins.pin_message, run_id, position, pinned=bool(form["message"]))
+    elif form["fact"] is not None:
         await actions.change(pins.pin_fact, run_id, form["fact"])
     else:
         raise Refusal("Name a message or a fact to pin.")
-    back = form.get("back", "")
-    if not url_has_allowed_host_and_scheme(back, None):
+    if not url_has_allowed_host_and_scheme(form["back"], None):
         return done()
-    return HttpResponseRedirect(back, status=303)
+    return HttpResponseRedirect(form["back"], status=303)
 
 
 def _sheet(request: HttpRequest, tab: str, baseline: Baseline, **shown: Any) -> HttpResponse:

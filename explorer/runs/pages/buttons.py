@@ -8,6 +8,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from explorer.common.threads import in_database, in_thread
 from explorer.runs.engine import actions
+from explorer.runs.pages.forms import HeaderForm
 from explorer.runs.store import runs, switches
 from explorer.web.http import done
 
@@ -53,8 +54,10 @@ async def rerun(request: HttpRequest, run_id: str, index: int, probe_id: str) ->
 
 @require_POST
 async def configure(request: HttpRequest, run_id: str) -> HttpResponse:
-    probe_set, schedule = request.POST.get("probe_set", ""), request.POST.get("schedule", "")
-    await actions.change(runs.configure, run_id, probe_set=probe_set, schedule=schedule)
+    form = HeaderForm.read(request.POST)
+    await actions.change(
+        runs.configure, run_id, probe_set=form["probe_set"], schedule=form["schedule"]
+    )
     return done()
 
 

@@ -11,7 +11,7 @@ from explorer.common.threads import in_thread
 from explorer.runs.compare import quizzes, sweep, trials, way_in
 from explorer.runs.compare.work import Work, answered_turn, work_on
 from explorer.runs.engine.jobs import stop_all
-from explorer.runs.pages.probe_forms import whole
+from explorer.runs.pages.forms import BudgetForm, QuizForm, TrialForm
 from explorer.runs.pages.standings import Standings
 
 
@@ -36,22 +36,22 @@ async def progress(request: HttpRequest, run_id: str, index: int) -> HttpRespons
 
 @require_POST
 async def compare(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
-    budget = whole(request.POST.get("budget", ""), "The budget") or 0
-    await sweep.compare(run_id, index, budget, with_model="with_model" in request.POST)
+    form = BudgetForm.read(request.POST)
+    await sweep.compare(run_id, index, form["budget"] or 0, with_model=form["with_model"])
     return await _update(request, run_id, index, "compare")
 
 
 @require_POST
 async def quiz(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
-    count = whole(request.POST.get("count", ""), "The number of questions") or 0
-    await quizzes.quiz(run_id, index, None if "same" in request.POST else count)
+    form = QuizForm.read(request.POST)
+    await quizzes.quiz(run_id, index, None if form["same"] else form["count"] or 0)
     return await _update(request, run_id, index, "quiz")
 
 
 @require_POST
 async def try_question(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
-    form = request.POST
-    await trials.try_question(run_id, index, form.get("text", ""), form.getlist("context"))
+    form = TrialForm.read(request.POST)
+    await trials.try_question(run_id, index, form["text"], form["context"])
     return await _update(request, run_id, index, "try")
 
 
@@ -70,7 +70,7 @@ async def stop(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 @require_POST
 async def fit(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
-    offer = await way_in.offer(run_id, index, whole(request.POST.get("budget", ""), "The budget"))
+    offer = await way_in.offer(run_id, index, BudgetForm.read(request.POST)["budget"])
     shown = {"offer": offer, "run_id": run_id, "index": index}
     return render(request, "choosing/way_in.html", shown)
 

@@ -16,7 +16,7 @@ from explorer.runs.engine.events import EventLog, RunEvent, log_of
 from explorer.runs.engine.jobs import is_answering
 from explorer.runs.pages.frames import Frames
 from explorer.runs.pages.stream_frames import STREAM_EVENTS, StreamFrames
-from explorer.web.http import whole_number
+from explorer.web.forms import Place
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class RunConsumer(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         self._run_id: str = self.scope["url_route"]["kwargs"]["run_id"]
         self._query = QueryDict(self.scope["query_string"])
-        self._frames = Frames(self._run_id, whole_number(self._query.get("turn")))
+        self._frames = Frames(self._run_id, Place.read(self._query)["turn"])
         await self.accept()
         self._feeding = asyncio.create_task(self._feed())
 

@@ -14,7 +14,8 @@ from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
 from explorer.runs.models import ProbeSet
 from explorer.runs.pages import presenters, probe_forms
-from explorer.runs.pages.probe_forms import Draft
+from explorer.runs.pages.forms import HeaderForm
+from explorer.runs.pages.probe_forms import Draft, EditorForm
 from explorer.runs.pages.questions import ask_and_open
 from explorer.runs.store import forks, probe_sets, runs
 from explorer.runs.store.setups import default_setup, remember
@@ -37,20 +38,16 @@ async def open_editor(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 async def rearrange(request: HttpRequest) -> HttpResponse:
-    form = request.POST
-    action = form.get("action", "")
-    drafts, row = probe_forms.rearranged(probe_forms.read_drafts(form), action)
-    kept = {name: form.get(name, "") for name in ("run", "opened", "name")}
-    return _editor(request, drafts, touched=row, action=action.partition(":")[0], **kept)
+    form = EditorForm.read(request.POST)
+    drafts, row = probe_forms.rearranged(probe_forms.read_drafts(request.POST), form["action"])
+    return _editor(request, drafts, touched=row, **form | {"action": form["action"].split(":")[0]})
 
 
 @require_POST
 async def save_set(request: HttpRequest) -> HttpResponse:
-    form = request.POST
-    probes = probe_forms.checked(probe_forms.read_drafts(form))
-    name = await in_database(
-        probe_forms.save_set, form.get("name", ""), probes, form.get("opened", "")
-    )
+    form = EditorForm.read(request.POST)
+    probes = probe_forms.checked(probe_forms.read_drafts(request.POST))
+    name = await in_database(probe_forms.save_set, form["name"], probes, form["opened"])
     return await _use(request, name)
 
 
@@ -68,7 +65,7 @@ async def one_off(request: HttpRequest, run_id: str, index: int) -> HttpResponse
         return render(request, "choosing/one_off.html", shown)
     taken = await in_database(lambda: [card.probe_id for card in turn.current_cards()])
     # The probe with this id would rename the run.
-    [probe] = probe_forms.checked([Draft.read(request.POST, 0)], [*taken, "title"])
+    [probe] = probe_forms.checked([Draft(request.POST, prefix="0")], [*taken, "title"])
     await actions.probe(run_id, index, [Probe.from_json(probe)])
     return done(close_sheet=True)
 
@@ -87,8 +84,8 @@ async def fork(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 @require_POST
 async def compact_automatically(request: HttpRequest, run_id: str) -> HttpResponse:
-    form = request.POST
-    setting = automatic.read_setting(form.get("compact_at", ""), form.get("compact_with", ""))
+    form = HeaderForm.read(request.POST)
+    setting = automatic.read_setting(form["compact_at"], form["compact_with"])
     await actions.change(automatic.configure, run_id, *setting)
     return done()
 

@@ -1,8 +1,7 @@
-"""Probes as the fields of a form, and the user's named sets of them."""
+"""The probe editor's forms, and the named sets of probes that it saves."""
 
-import re
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from itertools import count
 from typing import Self
 
@@ -17,98 +16,88 @@ from explorer.common.errors import Refusal, TooLarge
 from explorer.runs.models import ProbeSet
 from explorer.runs.store import probe_sets
 from explorer.runs.store.setups import choose_model
+from explorer.web.forms import Flag, Form, Text, Whole
 from fanout import Probe
 
 NAME_LENGTH = 80
 _LABEL_LENGTH = 60
+_OPTIONS = ("budget", "keep_turns", "checkpoint", "focus", "instruction")
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
-    """One probe as it was typed, so that nothing is lost while it is still wrong."""
+class Draft(Form):
+    """One probe's fields. Those of a row in the editor have its number as their prefix."""
 
-    id: str = ""
-    label: str = ""
-    strategy: str = ""
+    id = Text()
+    label = Text()
+    strategy = Text()
     """Empty for an annotation."""
-    question: str = ""
-    budget: str = ""
-    keep_turns: str = ""
-    checkpoint: str = ""
-    focus: str = ""
-    instruction: str = ""
-    model: str = ""
-    on: str = "on"
+    question = Text()
+    budget = Whole("The budget")
+    keep_turns = Whole("The turns to keep")
+    checkpoint = Whole("The checkpoint")
+    focus = Text()
+    instruction = Text()
+    model = Text()
+    on = Flag(initial=True)
 
     @classmethod
     def of(cls, data: Json) -> Self:
         probe = Probe.from_json(data)
-        options = probe.options
-        return cls(
-            probe.id,
-            probe.label,
-            probe.strategy_id if probe.kind == "baseline" else "",
-            probe.question,
-            str(options.budget or ""),
-            str(options.keep_turns or ""),
-            str(options.checkpoint or ""),
-            options.focus,
-            options.instruction,
-            str(probe.model_ref or ""),
-            "" if data.get("off") else "on",
-        )
-
-    @classmethod
-    def read(cls, form: Mapping[str, object], row: int) -> Self:
-        typed = {field.name: str(form.get(f"{row}-{field.name}", "")) for field in fields(cls)}
-        return cls(**{name: text.replace("\r\n", "\n").strip() for name, text in typed.items()})
+        values = {
+            "id": probe.id,
+            "label": probe.label,
+            "strategy": probe.kind == "baseline" and probe.strategy_id,
+            "question": probe.question,
+            "model": probe.model_ref,
+            "on": not data.get("off"),
+        }
+        values |= {name: getattr(probe.options, name) for name in _OPTIONS}
+        return cls({name: str(value) for name, value in values.items() if value})
 
     @property
     def strategy_missing(self) -> bool:
         """A saved probe can outlive the package that brought its strategy."""
-        return self.strategy not in ("", *(strategy.id for strategy in strategies()))
+        return self["strategy"].value() not in ("", *(strategy.id for strategy in strategies()))
 
     def probe(self, taken: Container[str]) -> Probe:
         """Raises `ValueError` or `Refusal`. A new probe is given an id that is not `taken`."""
-        model, notice = choose_model(self.model, None)
+        if not self["strategy"].value():  # Its options are hidden, so their faults do not count.
+            self.fields = {name: f for name, f in self.fields.items() if name not in _OPTIONS}
+        typed = self.checked()
+        strategy, question = typed["strategy"], typed["question"]
+        model, notice = choose_model(typed["model"], None)
         if notice:
-            raise ValueError(f"Write the model as provider/model, not “{self.model}”.")
-        if not self.strategy and not self.question:
+            raise ValueError(f"Write the model as provider/model, not “{typed['model']}”.")
+        if not strategy and not question:
             raise ValueError("Type its question, or choose a strategy.")
-        named = get_strategy(self.strategy).name if self.strategy else self.question
-        label = shorten(" ".join((self.label or named).split()), _LABEL_LENGTH)
-        probe = Probe(self.id or _new_id(label, taken), label, model=model)
-        if not self.strategy:
-            return replace(probe, question=self.question)
-        options = Options(
-            keep_turns=whole(self.keep_turns, "The turns to keep") or 0,
-            budget=whole(self.budget, "The budget"),
-            checkpoint=whole(self.checkpoint, "The checkpoint") or 0,
-            focus=self.focus,
-            instruction=self.instruction,
-        )
-        return replace(probe, kind="baseline", strategy_id=self.strategy, options=options)
+        named = get_strategy(strategy).name if strategy else question
+        label = shorten(" ".join((typed["label"] or named).split()), _LABEL_LENGTH)
+        probe = Probe(typed["id"] or _new_id(label, taken), label, model=model)
+        if not strategy:
+            return replace(probe, question=question)
+        options = Options(**{name: typed[name] for name in _OPTIONS if typed[name] is not None})
+        return replace(probe, kind="baseline", strategy_id=strategy, options=options)
 
 
-def whole(typed: str, name: str) -> int | None:
-    """A number as people type it, with or without separators; `None` for an empty field."""
-    if not (typed := typed.strip()):
-        return None
-    if not re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}([, _][0-9]{3}){1,2}", typed):
-        raise Refusal(f"{name} must be a whole number, not “{typed[:40]}”.")
-    return int(re.sub(r"\D", "", typed))
+class EditorForm(Form):
+    """The editor's fields beside its rows. `opened` is the saved set that it began with."""
+
+    run = Text()
+    opened = Text()
+    name = Text()
+    action = Text()
 
 
 def read_drafts(form: Mapping[str, object]) -> list[Draft]:
     rows = range(limits.PROBES_PER_RUN + 1)
-    return [Draft.read(form, row) for row in rows if f"{row}-strategy" in form]
+    return [Draft(form, prefix=str(row)) for row in rows if f"{row}-strategy" in form]
 
 
 def rearranged(drafts: Sequence[Draft], action: str) -> tuple[list[Draft], int | None]:
     """The list after `add`, `up:N`, `down:N` or `remove:N`, and the row that was added or moved."""
     drafts = list(drafts)
     verb, _, number = action.partition(":")
-    row = whole(number, "The row") or 0
+    row = int(number[:9]) if number.isdecimal() else len(drafts)
     if verb == "add":
         if len(drafts) >= limits.PROBES_PER_RUN:
             raise TooLarge(f"A set holds at most {limits.PROBES_PER_RUN} probes. Remove some.")
@@ -125,16 +114,17 @@ def rearranged(drafts: Sequence[Draft], action: str) -> tuple[list[Draft], int |
 
 def checked(drafts: Sequence[Draft], taken: Sequence[str] = ()) -> list[Json]:
     """The drafts as a set stores them."""
-    ids = {*taken, *(draft.id for draft in drafts)}
+    ids = {*taken, *(draft["id"].value() for draft in drafts)}
     stored = []
     for number, draft in enumerate(drafts, 1):
         try:
             probe = draft.probe(ids)
         except (ValueError, Refusal) as error:
-            name = f"Probe {number}{f' ({draft.label})' if draft.label else ''}: "
+            label = draft["label"].value()
+            name = f"Probe {number}{f' ({label})' if label else ''}: "
             raise Refusal(f"{name * (len(drafts) > 1)}{error}") from error
         ids.add(probe.id)
-        stored.append(probe.to_json() | ({} if draft.on else {"off": True}))
+        stored.append(probe.to_json() | ({} if draft["on"].value() else {"off": True}))
     probe_sets.parse(stored)
     return stored
 

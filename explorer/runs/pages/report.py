@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from explorer.runs.files.transfer.exports import download, zip_response
 from explorer.runs.models import Run, Turn
+from explorer.web.forms import Place
 
 TIMELINES_A_PAGE = 6
 
@@ -29,8 +30,8 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
 
     fanned_out = [turn for turn in reversed(report.turns) if turn.fanout]
     page = Paginator(fanned_out, TIMELINES_A_PAGE).get_page(request.GET.get("page"))
-    if (wanted := request.GET.get("turn", "")).isdecimal():
-        newer = sum(turn.index >= int(wanted[:9]) for turn in fanned_out)
+    if (wanted := Place.read(request.GET)["turn"]) is not None:
+        newer = sum(turn.index >= wanted for turn in fanned_out)
         page = page.paginator.get_page(newer // TIMELINES_A_PAGE + 1)
     return render(
         request,

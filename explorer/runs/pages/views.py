@@ -17,7 +17,7 @@ from explorer.runs.pages import presenters
 from explorer.runs.store import contexts
 from explorer.runs.store.runs import get_run, get_turn
 from explorer.runs.store.setups import Setup, default_setup
-from explorer.web.http import whole_number
+from explorer.web.forms import Place
 
 RUNS_PER_PAGE = 50
 MESSAGES_PER_PAGE = 100
@@ -31,14 +31,15 @@ async def home(request: HttpRequest) -> HttpResponse:
 @require_safe
 def run_page(request: HttpRequest, run_id: str) -> HttpResponse:
     run = get_run(run_id)
-    window = presenters.turn_window(run, whole_number(request.GET.get("turn")))
+    window = presenters.turn_window(run, Place.read(request.GET)["turn"])
     shown = {"run": run, "window": window, "status": presenters.status_of(run), "open_id": run.id}
     return _page(request, Setup.of(run), shown)
 
 
 @require_safe
 def run_list(request: HttpRequest) -> HttpResponse:
-    listing = _listing(request.GET.get("q", "").strip(), whole_number(request.GET.get("from")) or 0)
+    address = Place.read(request.GET)
+    listing = _listing(address["q"], address["from"] or 0)
     return render(request, "runs/list.html", listing | {"open_id": request.GET.get("open", "")})
 
 
@@ -50,7 +51,7 @@ async def model_options(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def context(request: HttpRequest, run_id: str) -> HttpResponse:
-    index = whole_number(request.GET.get("turn"))
+    index = Place.read(request.GET)["turn"]
     turn = None if index is None else get_turn(run_id, index)
     run = turn.run if turn else get_run(run_id)
     shown = contexts.turn_context(turn) if turn else contexts.live_context(run)
@@ -79,7 +80,7 @@ def _page(request: HttpRequest, setup: Setup, shown: dict[str, Any]) -> HttpResp
 
 def _listing(query: str, start: int) -> dict[str, Any]:
     runs = Run.objects.listed().defer("probes", "system_prompt")
-    for word in query.replace("\0", " ").split()[:12]:
+    for word in query.split()[:12]:
         said = Q(question__icontains=word[:200]) | Q(answer__icontains=word[:200])
         mentioned = Exists(Turn.objects.filter(said, run=OuterRef("pk")))
         named = Q(title__icontains=word[:200]) | Q(answer_model__icontains=word[:200])

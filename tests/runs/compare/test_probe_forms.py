@@ -8,6 +8,10 @@ from explorer.runs.pages.probe_forms import Draft
 from fanout import DEFAULT_PROBES
 
 
+def typed(**fields):
+    return Draft(fields)
+
+
 def test_a_probe_survives_the_form_with_every_option():
     options = {"keepTurns": 2, "budget": 900, "focus": "a", "instruction": "b", "checkpoint": 3}
     own = {"id": "x", "label": "X", "kind": "baseline", "strategyId": "ledger", "off": True}
@@ -17,23 +21,30 @@ def test_a_probe_survives_the_form_with_every_option():
 
 @given(st.lists(st.text(min_size=1).filter(str.strip), max_size=5))
 def test_any_questions_get_ids_of_their_own(questions):
-    stored = probe_forms.checked([Draft(question=text) for text in questions * 2], ["probe"])
+    stored = probe_forms.checked([typed(question=text) for text in questions * 2], ["probe"])
     assert len({probe["id"] for probe in stored} - {"probe"}) == 2 * len(questions)
 
 
 @pytest.mark.parametrize(
     ("draft", "remedy"),
     [
-        (Draft(label="Empty"), r"Probe 2 \(Empty\): Type its question"),
-        (Draft(strategy="ledger", budget="1.5"), "budget must be a whole number"),
-        (Draft(strategy="ledger", budget="0"), "budget must be a whole number from 1"),
-        (Draft(strategy="gone"), "Unknown strategy"),
-        (Draft(question="Why?", model="bare"), "provider/model"),
+        (typed(label="Empty"), r"Probe 2 \(Empty\): Type its question"),
+        (typed(strategy="ledger", budget="1.5"), "budget must be a whole number"),
+        (typed(strategy="ledger", budget="0"), "budget must be a whole number from 1"),
+        (typed(strategy="gone"), "Unknown strategy"),
+        (typed(question="Why?", model="bare"), "provider/model"),
     ],
 )
 def test_a_wrong_probe_is_named(draft, remedy):
     with pytest.raises(Refusal, match=remedy):
-        probe_forms.checked([Draft(question="Fine?"), draft])
+        probe_forms.checked([typed(question="Fine?"), draft])
+
+
+def test_numbers_may_have_separators_and_a_question_ignores_the_hidden_ones():
+    baseline, question = probe_forms.checked(
+        [typed(strategy="ledger", budget=" 12,000"), typed(question="Why?", budget="many")]
+    )
+    assert (baseline["strategyOptions"], question["kind"]) == ({"budget": 12_000}, "annotation")
 
 
 @pytest.mark.django_db
