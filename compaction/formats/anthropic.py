@@ -4,8 +4,22 @@ from collections.abc import Iterable
 
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message, ToolCall
-from compaction.formats.fields import content_text, mappings, paragraphs, string, tool_call
+from compaction.formats.fields import (
+    as_text,
+    block_types,
+    content_text,
+    mappings,
+    paragraphs,
+    string,
+    tool_call,
+)
 from compaction.formats.turns import turns
+
+_OWN_BLOCKS = ("tool_use", "tool_result", "thinking", "image", "document", "search_result")
+
+
+def recognises(turn: Json) -> bool:
+    return any(kind.endswith(_OWN_BLOCKS) for kind in block_types(turn))
 
 
 def read(turn: Json) -> list[Message]:
@@ -22,15 +36,24 @@ def read_reply(content: object) -> Message:
     """Also reads the calls of pi and of our own format, which borrow the other blocks."""
     texts, thoughts, calls = [string(content)], [], []
     for block in mappings(content):
-        match block.get("type"):
-            case "text":
-                texts.append(string(block.get("text")))
+        match kind := string(block.get("type")):
+            case "text" | "refusal":
+                texts.append(string(block.get(kind)))
+            case "compaction":
+                texts.append(string(block.get("content")))
             case "thinking":
                 thoughts.append(string(block.get("thinking")))
             case "tool_use" | "toolCall" | "tool-call":
                 call_id = block.get("id", block.get("toolCallId"))
                 name = block.get("name", block.get("toolName"))
                 calls.append(tool_call(call_id, name, block.get("input", block.get("arguments"))))
+            # The provider ran these within the reply, so no result will follow as a message.
+            case "server_tool_use" | "mcp_tool_use":
+                name, given = string(block.get("name")), as_text(block.get("input"))
+                texts.append(f"[Called {name} with {given}]")
+            case _ if kind.endswith("_tool_result"):
+                name = kind.removesuffix("_tool_result")
+                texts.append(f"[{name} returned]\n{_served(block.get('content'))}")
     return Message("assistant", paragraphs(*texts), tuple(calls), reasoning=paragraphs(*thoughts))
 
 
@@ -45,6 +68,14 @@ def read_results(content: object) -> list[Message]:
         for block in mappings(content)
         if block.get("type") == "tool_result"
     ]
+
+
+def _served(content: object) -> str:
+    """What can be read of a provider-run tool's result. Much of it is encrypted."""
+    keys = ("text", "stdout", "stderr", "title", "url", "error_code")
+    found = mappings(content if isinstance(content, list) else [content])
+    said = [block.get(key) for block in found for key in keys]
+    return content_text([*said, *(block.get("content") for block in found)] or content)
 
 
 def write(messages: Iterable[Message]) -> list[Json]:

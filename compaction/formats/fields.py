@@ -8,6 +8,8 @@ from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
 
 _LARGEST_COUNT = 10**12
+_INLINE_KEYS = {"inlineData", "inline_data"}
+_FILE_KEYS = {"fileData", "file_data"}
 
 
 def string(value: object) -> str:
@@ -75,17 +77,27 @@ def paragraphs(*texts: str) -> str:
 
 
 def content_text(content: object) -> str:
-    """The text of a string, a block or a list of blocks. An image leaves a mark."""
+    """The text of a string, a block or a list of blocks. An image or a file leaves a mark."""
     if isinstance(content, str):
         return content
     blocks = content if isinstance(content, list) else [content]
     return "\n".join(filter(None, map(_block_text, blocks)))
 
 
+def block_types(item: Json) -> set[str]:
+    return {string(block.get("type")) for block in mappings(item.get("content"))}
+
+
 def _block_text(block: object) -> str:
     if not isinstance(block, dict):
         return string(block)
     kind = string(block.get("type"))
-    if kind.endswith("image") or kind == "image_url" or "inlineData" in block:
+    if kind.endswith("image") or kind == "image_url" or block.keys() & _INLINE_KEYS:
         return "[image]"
-    return "[document]" if kind == "document" else string(block.get("text"))
+    if kind in ("document", "file", "input_file") or block.keys() & _FILE_KEYS:
+        source = mapping(block.get("source"))
+        text = source.get("data") if source.get("type") == "text" else source.get("content")
+        return f"[document]\n{content_text(text)}".rstrip()
+    if kind == "search_result":
+        return content_text([block.get("source"), *mappings(block.get("content"))])
+    return "[audio]" if kind == "input_audio" else string(block.get("text") or block.get("refusal"))

@@ -17,22 +17,33 @@ from compaction.formats.turns import turns
 UNSIGNED = "skip_thought_signature_validator"
 """Google's placeholder for a call that another model made."""
 
+_SNAKE_CASE = {
+    "functionCall": "function_call",
+    "functionResponse": "function_response",
+    "executableCode": "executable_code",
+    "codeExecutionResult": "code_execution_result",
+}
+
+
+def recognises(turn: Json) -> bool:
+    return "parts" in turn and "content" not in turn
+
 
 def read(turn: Json) -> list[Message]:
     """A reply, or a user turn's tool results and then whatever else it says."""
     given = mappings(turn.get("parts"))
-    text = content_text([part for part in given if not part.get("thought")])
+    text = content_text([_code(part) or part for part in given if not part.get("thought")])
     if turn.get("role") != "model":
         results = read_results(given)
         return results if results and not text else [*results, Message("user", text)]
-    called = filter(None, (mapping(part.get("functionCall")) for part in given))
+    called = filter(None, (_field(part, "functionCall") for part in given))
     calls = tuple(tool_call(call.get("id"), call.get("name"), call.get("args")) for call in called)
     thoughts = content_text([part for part in given if part.get("thought")])
     return [Message("assistant", text, calls, reasoning=thoughts)]
 
 
 def read_results(given: object) -> list[Message]:
-    found = (mapping(part.get("functionResponse")) for part in mappings(given))
+    found = (_field(part, "functionResponse") for part in mappings(given))
     return [_read_result(result) for result in found if result]
 
 
@@ -53,6 +64,17 @@ def parts(message: Message, signed: Json) -> list[Json]:
         function = {"id": call.id, "name": call.name, "args": call.input}
         said.append(known(functionCall=function, thoughtSignature=next(signatures, None)))
     return said
+
+
+def _field(part: Json, name: str) -> Json:
+    """Google takes a field in camelCase or in snake_case."""
+    return mapping(part.get(name) or part.get(_SNAKE_CASE[name]))
+
+
+def _code(part: Json) -> str:
+    """Code that Google ran within the reply, or its output."""
+    code, result = _field(part, "executableCode"), _field(part, "codeExecutionResult")
+    return string(code.get("code") or result.get("output"))
 
 
 def _read_result(result: Json) -> Message:

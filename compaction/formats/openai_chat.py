@@ -5,27 +5,51 @@ from dataclasses import replace
 
 from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall
-from compaction.formats.anthropic import read_reply
-from compaction.formats.fields import content_text, mapping, mappings, string, tool_call
+from compaction.formats import anthropic
+from compaction.formats.fields import (
+    block_types,
+    content_text,
+    mapping,
+    mappings,
+    paragraphs,
+    string,
+    tool_call,
+)
+
+_OWN_KEYS = {"tool_calls", "tool_call_id", "function_call", "refusal"}
+
+
+def recognises(item: Json) -> bool:
+    own_parts = block_types(item) & {"image_url", "input_audio", "file", "refusal"}
+    return bool(own_parts or item.keys() & _OWN_KEYS or item.get("role") == "function")
 
 
 def read(item: Json) -> list[Message]:
+    """The legacy `function_call` and its result have no id."""
     role, content = item.get("role"), item.get("content")
     if role == "assistant":
-        reply = read_reply(content)  # Gateways pass Anthropic's blocks through.
-        calls = map(_read_call, mappings(item.get("tool_calls")))
-        return [replace(reply, tool_calls=(*reply.tool_calls, *calls))]
-    text = content_text(content)
-    if role == "tool":
-        return [Message("tool", text, tool_call_id=string(item.get("tool_call_id")))]
-    return [Message("user" if role == "user" else "system", text)]
+        reply = anthropic.read_reply(content)  # Gateways pass Anthropic's blocks through.
+        text = paragraphs(reply.text, string(item.get("refusal")))
+        calls = (*reply.tool_calls, *map(_read_call, _calls_in(item)))
+        return [replace(reply, text=text, tool_calls=calls)]
+    if role in ("tool", "function"):
+        call_id, name = string(item.get("tool_call_id")), string(item.get("name"))
+        return [Message("tool", content_text(content), tool_call_id=call_id, tool_name=name)]
+    return anthropic.read(item)
 
 
 def write(messages: Iterable[Message]) -> list[Json]:
     return [_item(message) for message in messages]
 
 
+def _calls_in(item: Json) -> list[Json]:
+    legacy = [{"function": item["function_call"]}] if item.get("function_call") else []
+    return mappings(item.get("tool_calls")) or legacy
+
+
 def _read_call(call: Json) -> ToolCall:
+    if custom := mapping(call.get("custom")):
+        return tool_call(call.get("id"), custom.get("name"), {"input": custom.get("input")})
     function = mapping(call.get("function"))
     return tool_call(call.get("id"), function.get("name"), function.get("arguments"))
 

@@ -4,9 +4,19 @@ from collections.abc import Iterable
 
 from compaction.context.json_values import Json
 from compaction.context.messages import Message, Role, assistant
-from compaction.formats.fields import as_text, content_text, string, tool_call
+from compaction.formats.fields import as_text, block_types, content_text, string, tool_call
 
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant"}
+
+
+def recognises(item: Json) -> bool:
+    if "role" not in item:
+        return "type" in item
+    kinds = block_types(item)
+    if kinds & {"input_text", "output_text", "input_image", "input_file"}:
+        return True
+    # Anthropic's replies are of the type "message" too.
+    return item.get("type") == "message" and kinds <= {"refusal"}
 
 
 def read(item: Json) -> list[Message]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall
+from compaction.formats.fields import block_types
+from compaction.formats.registry import FORMATS, format_of
 
 _FIELDS = tuple(field.name for field in fields(Message))
 
@@ -38,8 +40,15 @@ def to_json(message: Message) -> Json:
     return {"role": message.role, "content": content}
 
 
+def is_own(data: Mapping[str, Any]) -> bool:
+    """It has tool traffic in this shape. Plain text looks the same in several."""
+    return bool(block_types(dict(data)) & {"tool-call", "tool-result"})
+
+
 def from_json(data: Mapping[str, Any]) -> list[Message]:
-    """A list, because one `tool` message may carry several results."""
+    """A list, because one message may carry several results. Vendors' shapes are read too."""
+    if not is_own(data) and (vendor := format_of(dict(data))):
+        return list(FORMATS[vendor].read(dict(data)))
     role, content = data["role"], data["content"]
     if role not in ("system", "user", "assistant", "tool"):
         raise ValueError(f"Unknown role {role!r}: use system, user, assistant or tool.")

@@ -1,40 +1,75 @@
-"""A plain list of messages, bare or under `messages`: our HTTP API's shape, or a vendor's."""
+"""A plain list of messages, bare or in a request: our HTTP API's shape, or a vendor's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from compaction.context.json_values import Json
 from compaction.context.messages import Message
-from compaction.formats import anthropic, openai_chat
-from compaction.formats.fields import content_text, mappings, string
+from compaction.formats import openai_chat
+from compaction.formats.fields import mappings, string
+from compaction.formats.links import Links
 from compaction.formats.records import from_json
+from compaction.formats.registry import FORMATS, format_of
+from compaction.formats.request_body import items_key, system_prompt
 from explorer.transcripts.base.builder import Builder
-from explorer.transcripts.base.files import MISSHAPEN, Reading
+from explorer.transcripts.base.files import MISSHAPEN, UNKNOWN_TYPE, Reading
 from explorer.transcripts.base.source import Sample, Source
 from explorer.transcripts.transcript import Transcript
 
 NAME = "messages"
 
+_ROLES = ("system", "developer", "user", "assistant", "model", "tool", "function")
+_SYNONYMS = {"human": "user", "ai": "assistant"}
+
+
+def add_records(session: Builder, records: Iterable[Json], reading: Reading) -> None:
+    """Adds one conversation. A record is a message in any format, or a request that lists them."""
+    links = Links()
+    for record in records:
+        if prompt := system_prompt(record):
+            session.system(prompt)
+        for item in _items_in(record):
+            try:
+                messages = [links.link(message) for message in _read_item(item)]
+            except (AttributeError, KeyError, TypeError, ValueError):
+                reading.skipped[MISSHAPEN] += 1
+                continue
+            if not messages:
+                reading.skipped[UNKNOWN_TYPE] += 1
+            _add(session, messages, continues=format_of(item) == "openai-responses")
+
 
 def _read(reading: Reading) -> Iterator[Transcript]:
     session = Builder()
-    for record in reading.records():
-        session.system(content_text(record.get("system")))
-        for message in _messages_in(record):
-            try:
-                _add(session, _read_item(message))
-            except (AttributeError, KeyError, TypeError, ValueError):
-                reading.skipped[MISSHAPEN] += 1
+    add_records(session, reading.records(), reading)
     yield session.finish(NAME, reading.path.stem)
 
 
-def _messages_in(record: Json) -> list[Json]:
-    return mappings(record["messages"]) if "messages" in record else [record]
+def _items_in(record: Json) -> list[Any]:
+    key = items_key(record)
+    return record[key] if key else [record]
 
 
-def _add(session: Builder, messages: list[Message]) -> None:
+def _read_item(item: Json) -> list[Message]:
+    if "role" in item:
+        role = item["role"].strip().lower()
+        item = item | {"role": _SYNONYMS.get(role, role)}
+        if item["role"] not in _ROLES:
+            raise ValueError(role)
+    if name := format_of(item):
+        return list(FORMATS[name].read(item))
+    if item["role"] == "tool":
+        return from_json(item)
+    if item["role"] == "model":
+        item["role"] = "assistant"
+    return openai_chat.read({"role": item["role"], "content": item["content"]})
+
+
+def _add(session: Builder, messages: list[Message], *, continues: bool) -> None:
+    """`continues` is for the format in which one reply takes several items."""
     for message in messages:
         if message.role == "assistant":
-            session.extend(session.reply(), message)
+            session.extend(session.open_reply() if continues else session.reply(), message)
         elif message.role == "tool":
             session.results([message])
         elif message.role == "system":
@@ -43,17 +78,9 @@ def _add(session: Builder, messages: list[Message]) -> None:
             session.user(message.text, "injected" if len(messages) > 1 else "prompt")
 
 
-def _read_item(item: Json) -> list[Message]:
-    if item["role"] == "assistant" or (item["role"] == "tool" and "tool_call_id" in item):
-        return openai_chat.read(item)
-    if item["role"] in ("system", "developer", "user") and "content" in item:
-        return anthropic.read(item)
-    return from_json(item)
-
-
 def _recognises(sample: Sample) -> bool:
-    messages = (message for record in sample.records for message in _messages_in(record))
-    return any(string(message.get("role")) and "content" in message for message in messages)
+    items = (item for record in sample.records for item in mappings(_items_in(record)))
+    return any(string(item.get("role")) and {"content", "parts"} & item.keys() for item in items)
 
 
 SOURCE = Source(name=NAME, label="Message list", find=tuple, recognises=_recognises, read=_read)

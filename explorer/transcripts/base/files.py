@@ -88,15 +88,17 @@ class Reading:
 
     def _document(self, path: Path) -> list[Any] | None:
         with open_text(path, "mark") as file:
-            start = file.read(4096)
-            first_line = start.lstrip().partition("\n")[0].rstrip()
-            if first_line != "{" and not first_line.startswith("["):
+            lines = iter(lambda: file.readline(TRANSCRIPT_LINE_CHARS), "")
+            first_line = next((line for line in lines if not line.isspace()), "")
+            opening = first_line.strip()
+            if not opening.startswith(("{", "[")) or (opening[0] == "{" and _is_json(opening)):
                 return None
-            text = start + file.read(TRANSCRIPT_LINE_CHARS)
+            text = first_line + file.read(TRANSCRIPT_LINE_CHARS)
         try:
             value = self._parse(text)
         except _Refused as reason:
-            if str(reason) == NOT_JSON and path.suffix != ".json":
+            is_document = opening == "{" or opening[0] == "["
+            if path.suffix != ".json" and (str(reason) == NOT_JSON or not is_document):
                 return None  # JSON Lines, with a damaged first line
             detail = f": {reason.__cause__}" if reason.__cause__ else ""
             raise TranscriptError(f"The file is {reason}{detail}.") from None
@@ -128,6 +130,14 @@ class Reading:
         if not text.isascii() and _BAD_BYTES in text:
             self.skipped[MISENCODED] += 1
         return value
+
+
+def _is_json(text: str) -> bool:
+    try:
+        decode(text)
+    except ValueError as error:
+        return isinstance(error, TooDeep)
+    return True
 
 
 def first_record(path: Path) -> Json:

@@ -1,0 +1,22 @@
+"""The vendors' formats by name, and which of them an item is in."""
+
+from types import ModuleType
+from typing import Literal
+
+from compaction.context.json_values import Json
+from compaction.formats import anthropic, gemini, openai_chat, openai_responses
+
+Format = Literal["openai-chat", "openai-responses", "anthropic", "gemini"]
+
+FORMATS: dict[Format, ModuleType] = {
+    # Tried in this order: gateways put Anthropic's blocks into Chat messages.
+    "gemini": gemini,
+    "openai-responses": openai_responses,
+    "openai-chat": openai_chat,
+    "anthropic": anthropic,
+}
+
+
+def format_of(item: Json) -> Format | None:
+    """`None` for a plain role and text, which several formats share."""
+    return next((name for name, module in FORMATS.items() if module.recognises(item)), None)
