@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from compaction import Message
+from compaction.context.json_text import decode_exactly, encode
 
 MASK = "[masked]"
 
@@ -51,8 +52,31 @@ def mask(text: str) -> str:
 
 
 def mask_message(message: Message) -> Message:
-    calls = tuple(replace(call, arguments=mask(call.arguments)) for call in message.tool_calls)
+    calls = tuple(replace(c, arguments=_mask_json(c.arguments)) for c in message.tool_calls)
     return replace(message, text=mask(message.text), tool_calls=calls)
+
+
+def _mask_json(text: str) -> str:
+    """Masks the values, since a mask in the text could take a quote or half an escape with it."""
+    try:
+        value = decode_exactly(text)
+    except ValueError:
+        return mask(text)
+    masked = _mask_value(value)
+    return text if masked == value and mask(text) == text else encode(masked).decode()
+
+
+def _mask_value(value: object, name: str = "") -> object:
+    if isinstance(value, dict):
+        return {mask(key): _mask_value(each, key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_mask_value(each) for each in value]
+    if value is None or isinstance(value, bool):
+        return value
+    # Some secrets are known only by their name, as in `password: "`.
+    label = f'{found[0]}: "' if (found := _SECRET_VARIABLE.search(name)) else ""
+    masked = mask(f"{label}{value}").removeprefix(label)
+    return value if masked == str(value) else masked
 
 
 @cache
