@@ -3,6 +3,8 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from explorer.access.views import SignIn
+from explorer.digests.pages import urls as digests
+from explorer.explorations import urls as explorations
 
 handler400 = "explorer.web.error_pages.bad_request"
 handler403 = "explorer.web.error_pages.forbidden"
@@ -14,5 +16,8 @@ urlpatterns = [
     path("logout/", LogoutView.as_view(), name="logout"),
     path("admin/", admin.site.urls),
     path("", include("explorer.runs.urls")),
-    path("", include("explorer.explorations.urls")),
+    # Digests add their pages to the browser of sessions, under its path and its namespace.
+    path(
+        "explorations/", include((explorations.urlpatterns + digests.urlpatterns, "explorations"))
+    ),
 ]

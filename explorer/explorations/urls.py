@@ -1,10 +1,10 @@
-from django.urls import URLPattern, URLResolver, include, path
+from django.urls import path
 
 from explorer.explorations.pages import explorations, intake, new_run, session, session_list
 
 SESSION = "sessions/<int:pk>"
 
-pages: list[URLPattern | URLResolver] = [
+urlpatterns = [
     path("", session_list.index, name="index"),
     path("sync", intake.status, name="sync"),
     path("skipped", intake.skipped, name="skipped"),
@@ -23,8 +23,4 @@ pages: list[URLPattern | URLResolver] = [
     path(f"{SESSION}/compactions", session.compactions, name="compactions"),
     path(f"{SESSION}/messages/<int:position>", session.entry, name="entry"),
     path(f"{SESSION}/transcript", session.transcript, name="transcript"),
-    path("", include("explorer.digests.pages.urls")),
 ]
-
-app_name = "explorations"
-urlpatterns = [path("explorations/", include(pages))]
