@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import CommandError
 from filelock import FileLock, Timeout
 
 from explorer.common.atomic import write_atomically
+from explorer.common.errors import Refusal
 from explorer.common.startup import unusable_folder
 
 
@@ -21,12 +21,12 @@ def claim_folder() -> Iterator[None]:
         _url_file().unlink(missing_ok=True)
     except Timeout:
         where = f" at {url}" if (url := running_url()) else ""
-        raise CommandError(
+        raise Refusal(
             f"Context Explorer is already running{where} on {settings.DATA_DIR}. "
             "Use that one, stop it, or set CONTEXT_EXPLORER_DIR to another folder."
         ) from None
     except OSError as error:
-        raise CommandError(unusable_folder(settings.DATA_DIR, error)) from error
+        raise Refusal(unusable_folder(settings.DATA_DIR, error)) from error
     try:
         yield
     finally:

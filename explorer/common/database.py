@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+
+from explorer.common.errors import Refusal
 
 _FAULTS = {
     sqlite3.SQLITE_FULL: "The disk that holds {path} is full. Free some space and try again.",
@@ -53,7 +55,7 @@ def needs_migrating() -> bool:
     known = set(loader.disk_migrations)
     known.update(key for each in loader.disk_migrations.values() for key in each.replaces)
     if unknown := sorted(set(loader.applied_migrations) - known):
-        raise CommandError(
+        raise Refusal(
             f"The database {connection.settings_dict['NAME']} was written by a newer release of "
             f"Context Explorer (it has migration {'.'.join(unknown[-1])}), and was left as it is. "
             "Upgrade, or restore an older copy from the backups folder beside it."

@@ -10,7 +10,6 @@ import webbrowser
 from collections.abc import Callable
 
 from django.conf import settings
-from django.core.management import CommandError
 from django.db import connections
 from django.urls import get_resolver
 
@@ -19,6 +18,7 @@ from explorer.access.accounts import ensure_first_account
 from explorer.access.policy import require_login
 from explorer.common.claim import claim_folder, publish_url, running_url
 from explorer.common.database import migrate_if_needed
+from explorer.common.errors import Refusal
 from explorer.common.startup import loading_modules
 from explorer.runs.engine import lifecycle
 
@@ -69,7 +69,7 @@ def serve(
         try:
             _listen(str(address), number, ready, log_requests)
         except OSError as error:
-            raise CommandError(_cannot_listen(host, number, error)) from error
+            raise Refusal(_cannot_listen(host, number, error)) from error
 
 
 def stop() -> None:
@@ -104,7 +104,7 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
     try:
         return ipaddress.ip_address(socket.gethostbyname(host))
     except (OSError, ValueError):
-        raise CommandError(
+        raise Refusal(
             f"{host!r} is not an address or a known name. Try --host {DEFAULT_HOST}."
         ) from None
 
@@ -113,7 +113,7 @@ def _port(given: int | str | None) -> int:
     text = str(os.environ.get("PORT") or DEFAULT_PORT if given is None else given).strip()
     if not (text.isdecimal() and len(text) <= 5 and int(text) <= 65535):
         source = "PORT" if given is None else "The port"
-        raise CommandError(f"{source} must be a number from 0 to 65535, not {text!r}.")
+        raise Refusal(f"{source} must be a number from 0 to 65535, not {text!r}.")
     return int(text)
 
 

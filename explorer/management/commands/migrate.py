@@ -1,12 +1,12 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management import CommandError
 from django.core.management.commands import migrate
 from filelock import FileLock
 
 from explorer.common.claim import running_url
 from explorer.common.database import back_up, needs_migrating
+from explorer.common.errors import Refusal
 from explorer.common.startup import unusable_folder
 
 
@@ -22,10 +22,10 @@ class Command(migrate.Command):
                     self.prepare()
                 super().handle(*args, **options)
         except OSError as error:
-            raise CommandError(unusable_folder(settings.DATA_DIR, error)) from error
+            raise Refusal(unusable_folder(settings.DATA_DIR, error)) from error
 
     def prepare(self) -> None:
         if url := running_url():
-            raise CommandError(f"The database needs migrating. Stop the server at {url} first.")
+            raise Refusal(f"The database needs migrating. Stop the server at {url} first.")
         if backup := back_up():
             self.stderr.write(f"Backed the database up to {backup}", style_func=str)

@@ -6,6 +6,7 @@ from django.core.management import CommandError
 from django.core.management.commands import runserver
 from django.utils import autoreload
 
+from explorer.console.command import explained
 from explorer.server import serve, stop
 
 
@@ -31,7 +32,7 @@ class Command(runserver.Command):
             self.check(display_num_errors=True)
         host = "0.0.0.0" if self.addr == "0" else self.addr
         try:
-            with self.serving:
+            with self.serving, explained():
                 serve(host=host, port=self.port, open_browser=False, log_requests=True)
         except CommandError as error:
             self.stderr.write(f"Error: {error}")
