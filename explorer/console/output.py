@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import IO, Any, cast
 
 from django.core.management import BaseCommand
@@ -36,8 +36,8 @@ def number(value: int | None) -> str:
     return "–" if value is None else f"{value:,}"
 
 
-def local_time(moment: datetime | None) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "–"
+def utc_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if moment else "–"
 
 
 def figures(*headers: str) -> list[Column]:

@@ -160,6 +160,19 @@ def test_compact_masks_keys_before_a_transcript_leaves_the_machine(provider, mon
     assert key not in str(provider.requests)
 
 
+@pytest.mark.django_db(transaction=True)
+def test_compact_keeps_a_runs_thinking_setting_and_window(provider):
+    setup = Setup(ModelRef("ollama", "scripted"), thinking=False)
+    seeded = create_seeded_run(setup, [user("hi"), assistant("Hello.")], title="T", origin={})
+    seeded.window = 12_345
+    seeded.save()
+
+    run_json("compact", seeded.id, "--strategy", "through-line-warm")
+
+    assert provider.requests[-1]["think"] is False
+    assert provider.requests[-1]["options"]["num_ctx"] == 12_345
+
+
 def test_the_ledger_lists_only_what_a_person_asked():
     log = ClaudeLog().user("Caveat: a hook ran. " * 20, isMeta=True).turn("Mend the cart")
     path = log.turn("And the tax", "It is long. " * 900).write()

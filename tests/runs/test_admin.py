@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -32,6 +33,13 @@ def runs(db):
     take_turn(tidy, "More otters")
     fail_turn(failed := new_run(), "About badgers")
     return tidy, failed
+
+
+@pytest.mark.parametrize("url", [RUNS, "/admin/runs/turn/"])
+def test_a_time_names_its_zone(admin, runs, url):
+    cells = re.findall(r'<td class="field-\w+_at[^>]*>([^<]*)', admin.get(url).text)
+    assert cells
+    assert all(cell.endswith(" UTC") for cell in cells)
 
 
 def listed(admin, url, **query):

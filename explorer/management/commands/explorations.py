@@ -8,9 +8,9 @@ from explorer.console import command
 from explorer.console.output import (
     Output,
     figures,
-    local_time,
     number,
     one_line,
+    utc_time,
 )
 from explorer.explorations.catalog import find_exploration, gather, inferred_in, saved_in
 from explorer.explorations.lookup import short_id
@@ -71,9 +71,7 @@ def _list(call: Invocation) -> None:
         rows = [(e.id, number(len(e.members)), e.name, ", ".join(e.reasons)) for e in found]
         out.table([Column("Id", no_wrap=True), *figures("Sessions"), "Name", "Why"], rows)
     else:
-        rows = [
-            (e.name, number(len(e.members)), local_time(e.saved), str(e.project)) for e in found
-        ]
+        rows = [(e.name, number(len(e.members)), utc_time(e.saved), str(e.project)) for e in found]
         out.table(["Name", *figures("Sessions"), Column("Saved", no_wrap=True), "Project"], rows)
 
 
@@ -95,14 +93,14 @@ def _show(call: Invocation) -> None:
         out.json(exploration.to_json() | {"members": resolved})
         return
     out.text(exploration.name, "bold")
-    when = local_time(exploration.saved) if exploration.saved else ""
+    when = utc_time(exploration.saved) if exploration.saved else ""
     why = ", ".join(exploration.reasons)
     out.facts(
         {"Kind": exploration.kind, "Saved": when, "Why": why, "File": str(exploration.path or "")}
     )
     out.text()
     rows = [
-        (short_id(s), s.source, local_time(s.updated_at), number(s.beat_count), one_line(s.title))
+        (short_id(s), s.source, utc_time(s.updated_at), number(s.beat_count), one_line(s.title))
         if s
         else (m.source_session_id, m.source, "missing", number(None), one_line(m.label))
         for m, s in members

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from rich.text import Text
 
 from explorer.common.errors import Refusal
-from explorer.console.output import Output, local_time, one_line, plain
+from explorer.console.output import Output, one_line, plain, utc_time
 from explorer.digests.models import SOLUTION_TYPES, Digest
 from explorer.digests.ranked_search import rank
 from explorer.explorations.lookup import short_id
@@ -36,7 +36,7 @@ def run(call: Invocation) -> None:
         return
     for hit in hits:
         digest, session = hit.digest, hit.digest.session
-        about = [short_id(session), local_time(session.updated_at)[:10], digest.solution_type]
+        about = [short_id(session), utc_time(session.updated_at)[:10], digest.solution_type]
         about += [digest.outcome, *["stale"] * digest.is_stale]
         title = plain(one_line(session.title, 80), "bold")
         out.text(

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from rich.table import Column
 
 from compaction.context.json_values import Json
-from explorer.console.output import local_time, number, one_line
+from explorer.console.output import number, one_line, utc_time
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import RECENT_DAYS, SourceSession
 from explorer.management.sessions.subcommand import (
@@ -82,7 +82,7 @@ def _table(call: Invocation, sessions: list[tuple[SourceSession, int]]) -> None:
 def _cells(session: SourceSession, depth: int, *, wide: bool) -> dict[str, str]:
     return {
         "Id": short_id(session),
-        "Updated": local_time(session.updated_at)[: 16 if wide else 10],
+        "Updated": utc_time(session.updated_at)[: None if wide else 10],
         "Tool": session.source,
         "Project": one_line(session.project_name, 24 if wide else 12),
         "Beats": number(session.beat_count),

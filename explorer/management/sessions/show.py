@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from compaction.context.json_values import Json, known
 from compaction.formats.records import to_json
-from explorer.console.output import Output, local_time, number, one_line
+from explorer.console.output import Output, number, one_line, utc_time
 from explorer.digests.models import digest_of
 from explorer.explorations.models import SourceSession
 from explorer.management.digests.search import print_digest
@@ -56,7 +56,7 @@ def _describe(out: Output, session: SourceSession, subagents: list[SourceSession
             "Project": session.project,
             "Branch": session.branch,
             "Model": session.model,
-            "Time": f"{local_time(session.started_at)} to {local_time(session.updated_at)}",
+            "Time": f"{utc_time(session.started_at)} to {utc_time(session.updated_at)}",
             "Beats": number(session.beat_count)
             + (f", and {abandoned:,} on abandoned branches" if abandoned else ""),
             "Context": f"about {session.context_tokens:,} tokens",
