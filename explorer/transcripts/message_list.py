@@ -36,7 +36,10 @@ def add_records(session: Builder, records: Iterable[Json], reading: Reading) -> 
                 continue
             if not messages:
                 reading.skipped[UNKNOWN_TYPE] += 1
+            start = len(session.drafts)
             _add(session, messages, continues=format_of(item) == "openai-responses")
+            for draft in session.drafts[start:]:
+                draft.pinned = item.get("pinned") is True
 
 
 def _read(reading: Reading) -> Iterator[Transcript]:

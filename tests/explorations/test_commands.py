@@ -133,6 +133,17 @@ def test_compact_fits_the_budget_and_its_output_is_a_transcript(path, tmp_path):
     assert run_json("compact", SESSION, "--beat", 1)["tokensBefore"] < result["tokensBefore"]
 
 
+def test_compacts_output_keeps_its_pins_when_fed_back(path, tmp_path):
+    first = run_json("compact", path, "--pin", "Ship on Friday")
+    (pin,) = [message for message in first["messages"] if message.get("pinned")]
+    later = [{"role": role, "content": "More. " * 500} for role in ("user", "assistant") * 4]
+    again = write_lines(tmp_path / "again.json", [{"messages": first["messages"] + later}])
+
+    for subject in (again, "messages:again"):
+        options = ("--strategy", "recent", "--budget", 200, "--sessions-dir", tmp_path)
+        assert pin in run_json("compact", subject, *options)["messages"]
+
+
 def test_compact_takes_a_runs_live_context():
     setup = Setup(ModelRef("vllm", "scripted"), system_prompt="Be brief.")
     seeded = create_seeded_run(setup, [user("hi"), assistant("Hello.")], title="T", origin={})

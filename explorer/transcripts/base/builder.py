@@ -31,6 +31,7 @@ class Draft:
     is_error: bool = False
     reported_tokens: int | None = None
     kept: tuple[Message, ...] = ()
+    pinned: bool = False
 
     def say(self, text: str) -> None:
         self.text = paragraphs(self.text, text)
@@ -48,6 +49,7 @@ class Draft:
             self.is_error,
             self.reasoning,
             origin=_ORIGINS.get(self.kind, ""),
+            pinned=self.pinned,
         )
 
     @property
