@@ -10,8 +10,9 @@ from django.db.models import Count, QuerySet, Sum
 from compaction import Usage
 from compaction.context.json_values import Json, known
 from explorer.digests.instructions import read_instructions
-from explorer.digests.models import OUTCOMES, SOLUTION_TYPES, STATES, Digest
+from explorer.digests.models import OUTCOMES, SOLUTION_TYPES, Digest
 from explorer.digests.words import words
+from explorer.explorations.digest_states import STATES
 from explorer.explorations.models import SourceSession
 
 Sessions = QuerySet[SourceSession]

@@ -3,7 +3,6 @@
 from typing import Any, Literal, get_args
 
 from django.db import models
-from django.db.models import F, Q
 from django.utils import timezone
 
 from compaction.context.json_values import Json, known
@@ -16,14 +15,6 @@ SOLUTION_TYPES: tuple[SolutionType, ...] = get_args(SolutionType)
 OUTCOMES = {"yes": "succeeded", "partial": "partly done", "no": "failed", "unclear": "unclear"}
 
 _SCANNED = ["session", "success", "solution_type", "tag_words", "topic_words", "tool_words"]
-_CURRENT = Q(digest__fingerprint=F("fingerprint"))
-STATES = {
-    "digested": _CURRENT & Q(digest__complete=True),
-    "indexed": _CURRENT & Q(digest__complete=False),
-    "stale": Q(digest__isnull=False) & ~_CURRENT,
-    "none": Q(digest__isnull=True),
-}
-"""Filters of Source Sessions. Every session passes exactly one."""
 
 
 class Digest(models.Model):

@@ -7,7 +7,7 @@ from django.db.models import Max
 from django.forms import ChoiceField
 from django.http import QueryDict
 
-from explorer.digests.models import STATES
+from explorer.explorations.digest_states import STATES
 from explorer.explorations.models import RECENT_DAYS, SessionQuerySet, SourceSession
 from explorer.web.forms import Address, Flag, Text, Whole, Words
 
