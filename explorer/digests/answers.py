@@ -59,7 +59,7 @@ class Answer:
 
     @property
     def warnings(self) -> list[str]:
-        """Where the finished answer goes beyond its sources."""
+        """Warnings about what the finished answer says that its sources do not."""
         return list(dict.fromkeys(self._doubts(self.reply))) if self.reply else []
 
     def _doubts(self, reply: Reply) -> Iterator[str]:
@@ -98,7 +98,7 @@ class Answer:
 
 
 async def ask(question: str, model: Model, scope: Scope) -> AsyncGenerator[Answer, None]:
-    """The Answer each time that it grows. Raises Refusal or ModelError."""
+    """Yields the Answer each time that it grows. Raises Refusal or ModelError."""
     question = question.replace("\0", " ").encode(errors="replace").decode().strip()
     if not 0 < len(question) <= _LONGEST_QUESTION:
         raise Refusal(f"Ask a question, in {_LONGEST_QUESTION:,} characters at most.")

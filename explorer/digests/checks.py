@@ -1,4 +1,4 @@
-"""A model's claims, held against the session before they are stored."""
+"""Checks a model's claims against the session before they are stored."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +14,7 @@ _FEWEST_WORDS = 2
 
 
 class Checker:
-    """`notes` gathers what was left out or is in doubt."""
+    """Checks claims about one session, and notes those that it drops or doubts."""
 
     def __init__(self, scenes: Sequence[Scene]) -> None:
         self.notes: list[str] = []
@@ -36,7 +36,7 @@ class Checker:
         return kept
 
     def phases(self, offered: Sequence[Phase]) -> list[Json]:
-        """Ranges that follow each other and hold every Beat once."""
+        """The phases, corrected so that they follow each other and hold every Beat once."""
         real = [phase for phase in offered if phase.first_beat in self._scenes and phase.name]
         self._left_out(len(offered) - len(real), "phase", "with no name or no such beat")
         by_start = {phase.first_beat: phase for phase in reversed(real)}
@@ -53,7 +53,7 @@ class Checker:
         ]
 
     def facts(self, offered: Sequence[Fact]) -> list[Json]:
-        """Each at the Beat that bears it out. One that none does is marked, or left out."""
+        """The facts, each with the Beat that supports it. The rest are marked or dropped."""
         claimed = {fact.text: fact.beat for fact in reversed(offered)}
         texts = distinct(fact.text for fact in offered if len(stems(fact.text)) >= _FEWEST_WORDS)
         kept = [fact for text in texts if (fact := self._place(text, claimed[text]))]
@@ -76,7 +76,7 @@ class Checker:
 
 
 def distinct(texts: Iterable[str]) -> list[str]:
-    """The first of those that differ only in case or punctuation, and none without a word."""
+    """Drops items with no word, and repeats that differ only in case or punctuation."""
     firsts: dict[tuple[str, ...], str] = {}
     for text in texts:
         firsts.setdefault(tuple(words(text)), text)

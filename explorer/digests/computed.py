@@ -27,7 +27,7 @@ _LANGUAGES = {short: name for name, shorts in _SPELLINGS.items() for short in sh
 
 
 def related_files(session: SourceSession) -> list[str]:
-    """The most used, relative to the project where they are inside it."""
+    """The files that the session used most, relative to the project if they are inside it."""
     names: list[str] = session.files[:_MOST_FILES]
     for separator in "/\\" if session.project else "":
         names = [name.removeprefix(session.project + separator) for name in names]
@@ -35,7 +35,7 @@ def related_files(session: SourceSession) -> list[str]:
 
 
 def languages(session: SourceSession, scenes: Sequence[Scene]) -> list[str]:
-    """By the files that tools touched and the code blocks that were written, the most first."""
+    """The languages of the session's files and code blocks, the commonest first."""
     marks = [PurePosixPath(name).suffix[1:] for name in session.files]
     for scene in scenes:
         marks += _FENCE.findall("\n".join([scene.prompt, *scene.remarks]))

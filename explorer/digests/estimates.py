@@ -16,7 +16,7 @@ _SUMMARY = 1000
 
 
 def estimate(session: SourceSession, recipe: Recipe, rates: Rates | None) -> Estimate:
-    """It counts no repair and no cache."""
+    """The tokens and price of digesting a session, if no reply is repaired and none is cached."""
     size = _story_size(session)
     calls = 1 if not recipe.complete else 3 if session.beat_count > 1 else 2
     prompt, output = calls * (min(size, recipe.budget) + _INSTRUCTIONS), calls * _REPLY

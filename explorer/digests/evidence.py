@@ -37,11 +37,11 @@ _FILLER = frozenset(
     )
 )
 _NAME = re.compile(r"[a-z0-9-]{2,}(?:[._][a-z0-9-]+)+", re.IGNORECASE)
-"""Of a file or an identifier, which is sought whole."""
+"""A file name or an identifier, which is searched for whole."""
 _MOST_KEYWORDS = 10
 _MOST_SOURCES = 16
 _WORTH_READING = 0.4
-"""Of the best match's score."""
+"""The share of the best match's score that another match must reach."""
 _HITS_A_KEYWORD = 300
 _SOURCE_TOKENS = (120, 600)
 _EXCERPT_TOKENS = 60
@@ -89,7 +89,7 @@ class Evidence:
 
 
 def gather(question: str, scope: Scope, room: int) -> Evidence:
-    """An Exploration was chosen as the subject, so it is read even if no word matches."""
+    """The sources for a question. A chosen Exploration is read even if no word matches."""
     keywords, sessions = _keywords(question), scope.sessions
     size = min(max(room // 6, _SOURCE_TOKENS[0]), _SOURCE_TOKENS[1])
     digests, in_digests = _matching_digests(keywords, sessions)
@@ -119,7 +119,7 @@ def gather(question: str, scope: Scope, room: int) -> Evidence:
 
 
 def _keywords(question: str) -> dict[str, str]:
-    """What to look for, each with the word that it came from."""
+    """The question's search terms, each mapped to the word that it came from."""
     found: dict[str, str] = {}
     for piece in question.split():
         own = words(piece)
@@ -135,7 +135,7 @@ def _keywords(question: str) -> dict[str, str]:
 
 
 def _best(matches: Mapping[T, Mapping[str, float]], keywords: Collection[str]) -> list[T]:
-    """By the weights of the keywords that each matched. A poor match would only distract."""
+    """The best matches, by the total weight of their keywords. Poor ones are dropped."""
     enough = {found: own for found, own in matches.items() if len(own) >= len(keywords) / 4}
     scores = Counter({found: sum(own.values()) for found, own in enough.items()})
     ranked = scores.most_common(2 * _MOST_SOURCES)
@@ -155,7 +155,7 @@ def _matching_digests(
 def _matching_beats(
     keywords: dict[str, str], sessions: Sessions
 ) -> tuple[list[tuple[SourceSession, int]], set[str]]:
-    """A rare word counts for more, and what was said for more than what a tool printed."""
+    """The best Beats, and the keywords found. Rare words and what was said count for more."""
     weights: defaultdict[tuple[SourceSession, int], dict[str, float]] = defaultdict(dict)
     rarities: dict[str, float] = {}
     # Common words reach their limit among the newest messages, so they are also sought together.

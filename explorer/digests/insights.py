@@ -1,4 +1,4 @@
-"""What the Digests add up to. Each result is the JSON that its command prints."""
+"""Statistics over all Digests. Each result is the JSON that its command prints."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -46,7 +46,7 @@ def topics(sessions: Sessions, limit: int) -> Json:
 
 
 def tools(sessions: Sessions, limit: int) -> Json:
-    """From the transcripts, so it needs no Digest."""
+    """The most called tools. They are counted in the transcripts, so no Digest is needed."""
     calls: Counter[str] = Counter()
     users: Counter[str] = Counter()
     for used in sessions.order_by().values_list("tools", flat=True):
@@ -111,7 +111,7 @@ def overview(sessions: Sessions, limit: int) -> Json:
 
 
 def knowledge(sessions: Sessions, limit: int) -> list[Json]:
-    """By project, the newest learnings and the facts that their sessions bear out, each once."""
+    """Each project's newest learnings and supported facts, without repeats."""
     found: defaultdict[str, dict[tuple[str, ...], Json]] = defaultdict(dict)
     digests = _digests(sessions).select_related("session").defer("session__reply_tokens")
     for digest in digests.order_by("-session__updated_at").iterator():
@@ -136,7 +136,7 @@ def _digests(sessions: Sessions) -> QuerySet[Digest]:
 
 
 def _top(names: Iterable[str], limit: int) -> list[Json]:
-    """Names that differ only in case count as one."""
+    """The commonest names. Those that differ only in case count as one."""
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
     for name, number in Counter(names).most_common():

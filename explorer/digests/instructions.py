@@ -1,4 +1,4 @@
-"""Facts against a project's CLAUDE.md and AGENTS.md. Those files are only ever read."""
+"""Compares a Digest's facts with a project's CLAUDE.md and AGENTS.md, which it only reads."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,7 +34,7 @@ class Instructions:
     passages: tuple[Passage, ...]
 
     def stating(self, fact: str) -> Passage | None:
-        """The passage that says it already. One with other numbers, or that denies it, does not."""
+        """The passage that already states a fact, with the same numbers and not negated."""
         claim = stems(fact)
         numbers = {word for word in claim if word.isdigit()}
         alike = (
@@ -55,7 +55,7 @@ class Diff:
 
     @property
     def markdown(self) -> str:
-        """The new facts that the session bears out, to paste."""
+        """The new, supported facts as a list to paste into an instruction file."""
         return "".join(f"- {fact['text']}\n" for fact in self.new if fact["supported"])
 
 
@@ -67,7 +67,7 @@ def diff(facts: Iterable[Json], project: str) -> Diff:
 
 
 def read_instructions(project: str) -> Instructions:
-    """Those in the project's folder and, inside a repository, in the folders up to its root."""
+    """The instruction files in the project's folder and above it, up to a repository's root."""
     files: list[Path] = []
     passages: list[Passage] = []
     for path in (folder / name for folder in _folders(project) for name in NAMES):

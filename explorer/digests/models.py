@@ -75,7 +75,7 @@ class Digest(models.Model):
 
     @property
     def caveats(self) -> list[str]:
-        """All that a reader should know before trusting it."""
+        """The warnings to show with this Digest."""
         stale = "Stale: the session has changed since this digest was written."
         return [text for text in (stale * self.is_stale, self.coverage, *self.notes) if text]
 
@@ -104,12 +104,12 @@ class Digest(models.Model):
 
 
 def searchable(*items: str) -> str:
-    """`| react hooks | css |`: a bar bounds each item and a space each word."""
+    """Items as ranking searches them, such as `| react hooks | css |`."""
     return "|" + "".join(f" {' '.join(words(item))} |" for item in items)
 
 
 def digest_of(session: SourceSession) -> Digest | None:
-    """A session that was read from a file has the Digest of its stored twin."""
+    """A session's Digest. One read from a file gets that of its stored copy."""
     if session.pk:
         return getattr(session, "digest", None)
     return Digest.objects.filter(

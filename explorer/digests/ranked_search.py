@@ -96,7 +96,7 @@ def rank(
 
 
 def _terms(query: str) -> dict[str, str]:
-    """As they are searched for, and as they were typed. "the" counts only on its own."""
+    """Each search term, mapped to how it was typed. Common words count only on their own."""
     terms = {" ".join(found): term for term in Query.parse(query).terms if (found := words(term))}
     telling = [term for term in terms if term not in COMMON] or list(terms)
     return {term: terms[term] for term in telling[:_MOST_TERMS]}
@@ -108,7 +108,10 @@ def _statement(
     solution_type: str,
     within: QuerySet[SourceSession] | None,
 ) -> tuple[str, list[Any]]:
-    """It takes the time first and the limit last. A row is a key, two bonuses and the bits."""
+    """The ranking SQL and its parameters, which need the time before them and the limit after.
+
+    A row holds a session's key, its recency and success bonuses, and each term's match bits.
+    """
     columns, conditions = ["session_id", f"{SUCCESS_BONUS} * (success = 'yes') AS bonus"], ["1"]
     parameters: list[Any] = []
     names = [f"term_{position}" for position in range(len(terms))]

@@ -16,7 +16,7 @@ from explorer.explorations.saved.membership import all_saved, sessions_of
 class Scope:
     sessions: QuerySet[SourceSession]
     name: str = ""
-    """The Exploration's; empty for everything."""
+    """The Exploration's name; empty when the scope is every session."""
 
     @classmethod
     def of(cls, members: Sequence[SourceSession], name: str) -> Self:

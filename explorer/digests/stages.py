@@ -55,7 +55,7 @@ def _choice(value: object) -> object:
 
 
 def _all_required(schema: dict[str, Any]) -> None:
-    """A backend must write every field, though a reply without the lesser ones is taken."""
+    """Makes the schema sent to a backend require every field, even those with a default."""
     schema |= {"required": list(schema["properties"]), "additionalProperties": False}
     for field in schema["properties"].values():
         field.pop("default", None)
@@ -106,7 +106,7 @@ class Stage(Generic[R]):
     cap: int
 
     async def ask(self, model: Model, prefix: Sequence[Message], *, shared: bool) -> R:
-        """`shared` says that other stages read this prefix too, so it is worth caching."""
+        """Asks one stage's question. With `shared`, the prefix is cached for the other stages."""
         request = Request(
             (*prefix, user(self.question)),
             max_tokens=self.cap,

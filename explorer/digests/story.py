@@ -63,7 +63,7 @@ class Scene:
 
 
 def scene_of(beat: Beat, entries: Iterable[Entry], tool_tokens: int = TOOL_TOKENS) -> Scene:
-    """`entries` are the Beat's own."""
+    """The masked, shortened text of one Beat, from its entries."""
     prompt, steps, remarks, shortened = "", [], [], 0
     for entry in entries:
         message = entry.message

@@ -23,7 +23,7 @@ COMMON = frozenset(
 
 
 def words(text: str) -> list[str]:
-    """Folded, without punctuation. In a script without spaces, each character is a word."""
+    """A text's case-folded words. In a script without spaces, each character is a word."""
     if text.isascii():
         return _WORD.findall(text.lower())
     found = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
@@ -31,7 +31,7 @@ def words(text: str) -> list[str]:
 
 
 def stem(word: str) -> str:
-    """A start that the usual English forms of the word share."""
+    """The prefix that the usual English forms of a word share."""
     return _ENDING.sub("", word)
 
 

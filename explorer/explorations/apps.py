@@ -14,7 +14,7 @@ class ExplorationsConfig(AppConfig):
 
 
 def _run_deleted(instance: Model, **_: object) -> None:
-    """Its text leaves the search index now, not at the next sync."""
+    """Removes a deleted run from the search index now, not at the next sync."""
     from explorer.explorations.sync.writer import delete_run
 
     transaction.on_commit(partial(delete_run, instance.pk))

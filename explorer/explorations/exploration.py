@@ -44,10 +44,10 @@ class Exploration:
     kind: Kind = "virtual"
     id: str = ""
     reasons: tuple[str, ...] = ()
-    """Why a virtual one's members stand together."""
+    """Why the members of a virtual Exploration were grouped."""
     saved: datetime | None = None
     path: Path | None = None
-    """A saved one's manifest."""
+    """The manifest's path, if it is saved."""
 
     @classmethod
     def of(
@@ -58,7 +58,7 @@ class Exploration:
         kind: Kind = "virtual",
         reasons: Iterable[str] = (),
     ) -> Self:
-        """The same sessions always give the same id."""
+        """An Exploration of these sessions. The same sessions always give the same id."""
         members = tuple(dict.fromkeys(map(Member.of, sessions)))
         ids = "\n".join(sorted(member.source_session_id for member in members))
         mark = hashlib.sha256(ids.encode()).hexdigest()[:12]

@@ -27,7 +27,7 @@ class Group:
 
 @dataclass(slots=True)
 class _Work:
-    """One session, as far as grouping goes."""
+    """What grouping needs to know about one session."""
 
     session: SourceSession
     branch: str
@@ -73,7 +73,7 @@ def _groups_of(works: list[_Work]) -> Iterator[Group]:
 
 
 def _tie(earlier: _Work, later: _Work) -> tuple[float, str] | None:
-    """How strongly the later session carries the earlier one on, and by what sign."""
+    """The strength and kind of the link between two sessions, or `None` if they have none."""
     gap = later.session.started_at - earlier.session.updated_at
     if later.session.forked_from == earlier.session.public_id:
         return 3, "fork"
@@ -100,7 +100,7 @@ def _told(group: list[_Work], signs: set[str], branch: str) -> list[str]:
 
 
 def _relative_files(session: SourceSession) -> frozenset[str]:
-    """One tool records whole paths, and another paths from the project."""
+    """A session's files relative to its project, since some tools record absolute paths."""
     root = session.project.replace("\\", "/").rstrip("/") + "/"
     names = (name.replace("\\", "/") for name in session.files)
     return frozenset(name.removeprefix(root).removeprefix("./") for name in names)

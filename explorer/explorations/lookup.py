@@ -1,4 +1,4 @@
-"""From what a user types to a stored session. An id is only ever looked up, never opened."""
+"""Finds the stored session that a user names. An id is never opened as a path."""
 
 import re
 from pathlib import Path
@@ -21,7 +21,7 @@ class AmbiguousSession(UnknownSession):
 
 
 def short_id(session: SourceSession) -> str:
-    """Enough of the id for `resolve`, in all likelihood."""
+    """A short form of the id, almost always long enough for `resolve`."""
     name = session.key.rpartition(":")[2]
     if name.startswith(("agent-", "ses_")) and "~" not in name:
         return name[:13]

@@ -44,7 +44,7 @@ class Side:
 class Comparison:
     tokens_before: int
     literals: dict[str, Kind]
-    """Those that were said come before those that only a tool printed."""
+    """The context's literals: first those that were said, then those that a tool printed."""
     theirs: Side
     ours: Side
 
@@ -75,7 +75,7 @@ class Comparison:
 
 
 def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
-    """`None` if the transcript does not hold the summary, or nothing that it replaced.
+    """The tool's compaction beside the ledger's; `None` if its summary or input is missing.
 
     The system prompt outlives any compaction, so it is on neither side.
     """

@@ -54,7 +54,7 @@ def search_exploration(project_path: ProjectPath, text: str) -> Exploration:
 
 
 def sessions_in(project_path: ProjectPath) -> "SessionQuerySet":
-    """A tool may have recorded the folder by either side of a link, or on another machine."""
+    """A project's sessions, whether their tool recorded its path as given or resolved."""
     from explorer.explorations.models import SourceSession
 
     folder = Path(project_path).expanduser()

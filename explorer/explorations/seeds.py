@@ -26,7 +26,7 @@ class Room:
 
     @classmethod
     def in_window(cls, window: int) -> "Room":
-        """Sizes are estimates, and tools, questions and answers need room too."""
+        """The Room in a model's window, with a margin for tools, questions and answers."""
         return cls(limit=window * 2 // 3, budget=window // 2)
 
 
@@ -54,7 +54,7 @@ def seed_at(beat: BeatRow, room: Room | None, *, whole: bool = False) -> Seed:
 
 
 def seed_of(sessions: Sequence[SourceSession], room: Room | None) -> Seed:
-    """Each session's last context under a heading. If they must shrink, the longest give most."""
+    """Each session's last context under a heading. The longest are shrunk most to fit."""
     if not sessions:
         raise Refusal("None of its members is on this machine. Add one, or sync first.")
     sizes = [session.context_tokens for session in sessions]

@@ -52,7 +52,7 @@ def exploration_at(params: QueryDict) -> Exploration:
 
 
 def _saved(project: Path, name: str) -> Exploration:
-    """Only the folders that the list shows can be named."""
+    """A saved Exploration, which must be in one of the known project folders."""
     known = known_folders()
     if project not in known and project not in {folder.resolve() for folder in known}:
         raise NotFound("No such Exploration: that folder is not one of your projects.")

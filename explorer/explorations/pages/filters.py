@@ -1,4 +1,4 @@
-"""What the list's address says about which sessions to show."""
+"""The filters of the session list, read from its query string."""
 
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,7 +13,7 @@ from explorer.web.forms import Address, Flag, Text, Whole, Words
 
 EVERYTHING = "all"
 WINDOWS = {"1": "24 hours", "7": "7 days", str(RECENT_DAYS): "30 days", EVERYTHING: "Everything"}
-"""In the order of their keys, 1 to 4."""
+"""The time windows on offer, in the order of their keyboard shortcuts, 1 to 4."""
 
 _MOST_PROJECTS = 300
 
@@ -55,7 +55,7 @@ class Filters:
         return self != Filters(self.query, self.window, anywhere=self.anywhere)
 
     def sessions(self, *, ever: bool = False) -> SessionQuerySet:
-        """Sub-agents included. A search is for something specific, so it ignores the window."""
+        """The sessions that pass, sub-agents included. A search ignores the time window."""
         days = None if ever or self.query or self.window == EVERYTHING else int(self.window)
         chosen = SourceSession.objects.matching(days=days, project=self.project, source=self.source)
         if self.query and self.session is not None:

@@ -50,7 +50,7 @@ class GrowthChart(Chart):
 
     sizes: Sequence[Size]
     url: str
-    """Of the Beats, to which a column adds its own."""
+    """The address of the Beats tab. Each column links to its Beat there."""
 
     @classmethod
     def of(cls, session: SourceSession) -> Self:

@@ -14,7 +14,7 @@ from explorer.explorations.models import SourceSession
 @dataclass(frozen=True, slots=True)
 class Tab:
     name: str
-    """Of its address in `urls.py`, which takes the session's `pk`."""
+    """The name of its route, which takes the session's `pk`."""
     label: str
     key: str = ""
     applies: Callable[[SourceSession], bool] = lambda session: True

@@ -92,7 +92,7 @@ class _Parser:
         return document
 
     def _object(self, pairs: list[tuple[str, Any]]) -> Json:
-        """Left alone, the second of two equal keys would hide the first."""
+        """Builds a JSON object and refuses a repeated key, which would hide the first."""
         for key, uses in Counter(key for key, _ in pairs).items():
             if uses > 1:
                 reason = f'"{whole_characters(key)}" stands twice in one object. Keep one.'

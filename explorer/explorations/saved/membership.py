@@ -1,4 +1,4 @@
-"""Where manifests meet the store: the sessions that members stand for, and where manifests are."""
+"""Finds the stored sessions that a manifest names, and the folders that hold manifests."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -34,7 +34,7 @@ def sessions_of(exploration: Exploration) -> list[SourceSession]:
 
 
 def save_in(project: str | Path, exploration: Exploration, name: str) -> Exploration:
-    """Saves it, and notes the folder, which may be no session's project."""
+    """Saves an Exploration, and remembers the folder so that `all_saved` finds it."""
     store = SavedExplorationStore(project)
     with writing_manifest():
         saved = store.save(exploration, name)
@@ -80,7 +80,7 @@ def _with_manifests() -> list[Path]:
 
 
 def on_this_machine(projects: Iterable[str]) -> list[Path]:
-    """A transcript may name any path, and on Windows to look at a share is to log in to it."""
+    """The absolute, local paths among these. On Windows, opening a share logs in to it."""
     paths = (Path(project) for project in projects if not set(project[:2]) <= set("/\\"))
     return [path for path in paths if path.is_absolute()]
 

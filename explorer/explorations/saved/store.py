@@ -123,7 +123,7 @@ class SavedExplorationStore:
         return path
 
     def _free_path(self, slug: str) -> Path:
-        """Two names can share a slug, as C++ and C# do."""
+        """An unused path for a manifest. Two names can share a slug, as C++ and C# do."""
         paths = (self.folder / f"{slug}{f'-{n}' * (n > 1)}.json" for n in count(1))
         return next(path for path in paths if not os.path.lexists(path))
 

@@ -1,4 +1,4 @@
-"""Full-content search: the index finds the candidates, and the text itself decides."""
+"""Full-text search: the index finds candidates, and each is then checked against its text."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -109,7 +109,7 @@ def _statement(
 
 
 def _sieve(query: Query, *, indexed: bool) -> list[str]:
-    """The pieces that SQLite can rule a message out by, more cheaply than Python would.
+    """Substrings that a match must hold, by which SQLite rules messages out cheaply.
 
     It folds the case of ASCII only, and the index has already vouched for plain words.
     """

@@ -78,7 +78,7 @@ def _chunks(term: str) -> list[str]:
 
 
 def _phrase(chunk: str) -> str:
-    """SQLite cuts a quoted string into tokens just as it cut the text."""
+    """A term as a quoted FTS5 phrase, which SQLite tokenises as it did the text."""
     chunk = spaced_out(chunk) or chunk
     if not (words := _WORD.findall(chunk)):
         return ""

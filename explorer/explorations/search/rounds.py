@@ -20,7 +20,7 @@ _SESSIONS_A_ROUND = 25
 class Found:
     session: SourceSession
     hits: list[Hit]
-    """Its newest, not all of them."""
+    """The session's newest hits only."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -47,6 +47,6 @@ def _receive(chunks: Iterable[bytes], path: Path) -> str:
 
 
 def _safe_name(name: str) -> str:
-    """The name is kept where it can be, since some tools take a session's id from it."""
+    """A safe file name close to the upload's, since some tools take a session's id from it."""
     last = re.split(r"[/\\]", name)[-1]
     return re.sub(r"[^A-Za-z0-9._-]", "_", last)[-150:].strip(".") or "upload.jsonl"

@@ -28,7 +28,7 @@ def unmarked(text: str) -> str:
 
 @register.filter
 def clock(moment: datetime | None) -> str:
-    """In UTC, until the page's script puts it in the reader's own zone."""
+    """A `<time>` element in UTC, which the page's script turns into local time."""
     if not moment:
         return ""
     text = f"{moment:%Y-%m-%d %H:%M} UTC"

@@ -18,7 +18,7 @@ from explorer.transcripts.transcript import Entry
 @dataclass(frozen=True, slots=True)
 class Opened:
     session: SourceSession
-    """For a file, it is not saved: `pk` is None."""
+    """Unsaved (`pk` is None) if it was read from a file."""
     beats: list[Beat]
     entries: Callable[[], Iterable[Entry]]
     skipped: dict[str, int] = field(default_factory=dict)

@@ -25,7 +25,7 @@ _COLUMNS = {
     "Id": 0, "Updated": 60, "Tool": 90, "Project": 110,
     "Beats": 75, "Calls": _WIDE, "Output": _WIDE, "Title": 0,
 }  # fmt: skip
-"""Each with the terminal's width from which it leaves the title enough room."""
+"""Each column, with the least terminal width at which it is shown."""
 _FIGURES = ("Beats", "Calls", "Output")
 
 

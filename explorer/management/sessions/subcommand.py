@@ -17,7 +17,7 @@ class Invocation:
     options: Namespace
     out: Output
     synced: SyncReport
-    """Every subcommand runs after a sync."""
+    """The report of the sync that ran before the subcommand."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Subcommand:
 def add_subcommands(
     parser: ArgumentParser, subcommands: Iterable[Subcommand], kind: str = "subcommand"
 ) -> list[ArgumentParser]:
-    """The chosen one becomes the option named `kind`. Returns each one's own parser."""
+    """Adds and returns a parser for each. The user's choice is stored in the option `kind`."""
     choices = parser.add_subparsers(title=f"{kind}s", metavar=kind.upper(), required=True)
     for each in subcommands:
         own = choices.add_parser(each.name, help=each.help, description=each.help)
