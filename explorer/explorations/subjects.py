@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 from compaction import Model, ModelRef
 from explorer import providers
-from explorer.common.errors import invalid_if
+from explorer.common.errors import NotFound, invalid_if
 from explorer.common.threads import in_database
 from explorer.explorations.lookup import is_file, resolve_argument
+from explorer.explorations.models import SourceSession
 from explorer.runs.models import Run
-from explorer.runs.store.contexts import live_context
+from explorer.runs.store.contexts import history, live_context
 from explorer.runs.store.runs import get_run
 from explorer.runs.store.setups import default_setup, open_model
 from explorer.tools import TOOL_SPECS
+from explorer.transcripts.stores import files_named, newest_session
 from explorer.transcripts.subjects import Subject
 from explorer.transcripts.umwelten import RUNS
 
@@ -20,22 +23,50 @@ from explorer.transcripts.umwelten import RUNS
 def find_subject(
     name: str, beat: int | None = None, *, whole: bool = False, sync: Callable[[], object]
 ) -> Subject:
-    """`sync` is called before a Source Session is looked up."""
+    """`sync` is called before a Source Session is looked up in the database."""
     is_live = beat is None and not whole
     if is_file(name):
         subject = Subject.of_file(name, beat, whole=whole)
     elif is_live and (run := _of_run(name.removeprefix(f"{RUNS}:"))):
         return run
+    elif len(files := files_named(name)) == 1:
+        subject = Subject.of_file(files[0], beat, whole=whole)
     else:
         sync()
-        session = resolve_argument(name)
-        subject = replace(
-            Subject.of_entries(session.title, session.entries(), beat, whole=whole),
-            skipped=session.file.skipped if session.file else {},
-            run_id=session.key if session.source == RUNS else "",
-        )
+        subject = session_subject(resolve_argument(name), beat, whole=whole)
     # The database also has a run's pins, tools and model.
     return (is_live and _of_run(subject.run_id)) or subject
+
+
+def session_subject(
+    session: SourceSession, beat: int | None = None, *, whole: bool = False
+) -> Subject:
+    return replace(
+        Subject.of_entries(session.title, session.entries(), beat, whole=whole),
+        skipped=session.file.skipped if session.file else {},
+        run_id=session.key if session.source == RUNS else "",
+        session_id=session.public_id,
+        source=session.source,
+        project=session.project,
+        model=session.model,
+    )
+
+
+def newest_name(project: Path, *, sync: Callable[[], object]) -> str:
+    """The file or the id of the newest session that was started in this folder.
+
+    Those of Claude Code, Codex and pi come first, since they are found with no sync.
+    """
+    if path := newest_session(project):
+        return str(path)
+    sync()
+    stored = SourceSession.objects.filter(project=project.resolve(), parent=None, beat_count__gt=0)
+    if session := stored.order_by("updated_at").last():
+        return session.public_id
+    raise NotFound(
+        f"No session was started in {project.resolve()}. Run this in a project's folder, or name "
+        "a file or an id from `context-explorer sessions list --all`."
+    )
 
 
 async def open_writer(subject: Subject, name: str | None = None) -> Model:
@@ -58,4 +89,7 @@ def _of_run(run_id: str) -> Subject | None:
         tools=TOOL_SPECS if run.use_tools else (),
         sizer=run.sizer,
         pinned_facts=tuple(run.pinned_facts),
+        session_id=f"{RUNS}:{run.id}",
+        source=RUNS,
+        history=history(run),
     )

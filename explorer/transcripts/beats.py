@@ -94,7 +94,7 @@ def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message
     messages: list[Message] = []
     prompted = False
     for entry in entries:
-        prompted |= entry.kind == "prompt"
+        prompted |= entry.kind in ("prompt", "message") and entry.message.role == "user"
         if entry.replaces_context:
             if whole:
                 continue

@@ -16,6 +16,7 @@ from explorer.transcripts.base.files import (
 from explorer.transcripts.base.source import Sample, Source, files_under
 from explorer.transcripts.claude_code import reader as claude_code
 from explorer.transcripts.codex import reader as codex
+from explorer.transcripts.continuation import as_continuation
 from explorer.transcripts.cursor import reader as cursor
 from explorer.transcripts.pi import reader as pi
 from explorer.transcripts.transcript import Transcript
@@ -36,6 +37,7 @@ SOURCES: dict[str, Source] = {
     )
 }
 
+_RESUMED = (claude_code.SOURCE, codex.SOURCE, pi.SOURCE)
 _SAMPLE_RECORDS = 50
 
 
@@ -96,7 +98,7 @@ def read_sessions(reading: Reading, source: Source) -> Iterator[Transcript]:
             sample = _sample(Reading(reading.path))
             if sample.records and not source.recognises(sample):
                 raise TranscriptError(f"It is not in a format known from {source.label}.")
-        yield transcript
+        yield as_continuation(transcript, reading.path) if source in _RESUMED else transcript
 
 
 def describe_skipped(skipped: dict[str, int]) -> str:

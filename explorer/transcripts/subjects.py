@@ -43,13 +43,21 @@ class Subject:
     tools: Sequence[ToolSpec] = ()
     sizer: Sizer = field(default_factory=Sizer)
     pinned_facts: tuple[str, ...] = ()
+    session_id: str = ""
+    source: str = ""
+    project: str = ""
+    model: str = ""
+    history: Sequence[Message] = ()
+    """All that was ever said in it, on both sides of every compaction."""
 
     @classmethod
     def of_entries(
         cls, title: str, entries: Iterable[Entry], beat: int | None = None, *, whole: bool = False
     ) -> Self:
+        entries = list(entries)
         with invalid_if(ValueError):
-            return cls(title, context_at(list(entries), beat, whole=whole))
+            messages = context_at(entries, beat, whole=whole)
+        return cls(title, messages, history=[entry.message for entry in entries])
 
     @classmethod
     def of_file(cls, path: str | Path, beat: int | None = None, *, whole: bool = False) -> Self:
@@ -57,8 +65,15 @@ class Subject:
         skipped: Counter[str] = Counter()
         transcript = read_file(Path(path).expanduser().absolute(), skipped)
         subject = cls.of_entries(transcript.title, transcript.entries, beat, whole=whole)
-        run_id = transcript.key if transcript.source == RUNS else ""
-        return replace(subject, skipped=skipped, run_id=run_id)
+        return replace(
+            subject,
+            skipped=skipped,
+            run_id=transcript.key if transcript.source == RUNS else "",
+            session_id=transcript.id,
+            source=transcript.source,
+            project=transcript.project,
+            model=transcript.model,
+        )
 
     def consent(self, model: Model) -> Consent:
         return Consent(model, private=self.private)

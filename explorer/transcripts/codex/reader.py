@@ -34,6 +34,8 @@ _INJECTED = (
     "<turn_aborted>",
     "<skill>",
     "<subagent_notification>",
+    "<context-explorer>",
+    "<record-",
 )
 _WRAPPERS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _FOLDERS = ("sessions", "archived_sessions")
@@ -81,6 +83,8 @@ class _Rollout(Builder):
 
     def _event(self, event: Json) -> None:
         match event.get("type"):
+            case "user_message" if event.get("is_title"):  # in a session that we wrote
+                self.title = string(event.get("message"))
             case "user_message":
                 self._prompt("event", string(event.get("message")) or "[image]")
             case "item_completed" if dig(event, "item", "type") == "UserMessage":

@@ -1,0 +1,97 @@
+"""What `compact` and `resume` share: naming a context, choosing a strategy, telling the result."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+
+import compaction
+from compaction import Compaction, Model, Options
+from explorer.common.errors import invalid_if
+from explorer.common.figures import dollars
+from explorer.console import command
+from explorer.console.output import Output
+from explorer.explorations.subjects import find_subject, newest_name, open_writer
+from explorer.management.sessions.argument import note_skipped
+from explorer.management.sessions.subcommand import add_sessions_dir, positive
+from explorer.management.sessions.sync import sync_first
+from explorer.transcripts.subjects import Subject
+
+
+def add_compaction_options(parser: ArgumentParser) -> None:
+    names = ", ".join(strategy.id for strategy in compaction.strategies())
+    add = parser.add_argument
+    add(
+        "subject",
+        nargs="?",
+        metavar="FILE|ID",
+        help="a transcript file, a session's id or a run's id (default: this folder's newest)",
+    )
+    add("--strategy", default="ledger", metavar="ID", help=f"{names} (default ledger)")
+    add("--budget", type=positive, metavar="TOKENS", help="the size to aim for")
+    add("--keep-turns", type=int, default=0, metavar="N", help="keep the last N turns whole")
+    add("--checkpoint", type=int, default=0, metavar="N", help="leave the first N messages")
+    add("--pin", action="append", default=[], metavar="FACT", help="keep this word for word")
+    add("--focus", default="", help="what a summary should dwell on")
+    add("--instruction", default="", help="your own request for a summary")
+    add("--model", metavar="PROVIDER/MODEL", help="who writes a summary")
+    add("--beat", type=int, help="take a session as it stood at the end of this beat")
+    add(
+        "--whole",
+        action="store_true",
+        help="take a session's history from before the tool's own compactions too",
+    )
+    add_sessions_dir(parser)
+
+
+def chosen_options(options: Namespace) -> Options:
+    with invalid_if(ValueError):
+        compaction.get_strategy(options.strategy)
+        return Options(
+            keep_turns=options.keep_turns,
+            budget=options.budget,
+            focus=options.focus,
+            instruction=options.instruction,
+            checkpoint=options.checkpoint,
+            pinned_facts=tuple(options.pin),
+        )
+
+
+def chosen_subject(options: Namespace, out: Output, project: Path = Path()) -> Subject:
+    sync = partial(sync_first, out, options.sessions_dir)
+    name = newest_name(project, sync=sync) if options.subject is None else options.subject
+    subject = find_subject(name, options.beat, whole=options.whole, sync=sync)
+    if options.subject is None:
+        out.note(f"The newest session here: {subject.title} ({subject.session_id})")
+    note_skipped(out, subject.skipped)
+    subject.check()
+    return subject
+
+
+def run_compaction(
+    compact: Callable[[Model | None], Awaitable[Compaction]],
+    subject: Subject,
+    options: Namespace,
+    out: Output,
+) -> Compaction:
+    """Opens a model for `compact` if the strategy needs one."""
+
+    async def run() -> Compaction:
+        if not compaction.get_strategy(options.strategy).uses_model:
+            return await compact(None)
+        model = await open_writer(subject, options.model)
+        out.ask(subject.consent(model), agreed=True)
+        out.note(f"Asking {model.ref}…")
+        return await compact(model)
+
+    with command.model_loop() as loop:
+        return loop.run(run())
+
+
+def result_lines(result: Compaction, strategy: str) -> list[str]:
+    share = result.literals_kept
+    kept = "" if share is None else f"; {share:.0%} of the literals kept"
+    lines = [f"{strategy}: about {result.tokens_before:,} → {result.tokens_after:,} tokens{kept}."]
+    if compaction.get_strategy(strategy).uses_model:
+        lines.append(f"Model calls: {dollars(result.usage.cost_usd)}.")
+    return [*lines, *result.notes]
