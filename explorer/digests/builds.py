@@ -14,12 +14,12 @@ from compaction.context.json_values import Json, known
 from compaction.context.model import Event, Notice, Waiting
 from compaction.context.text import count
 from explorer.common.consent import Consent, Estimate
+from explorer.common.threads import in_thread
 from explorer.digests.estimates import estimate
 from explorer.digests.models import Digest
 from explorer.digests.pipeline import Recipe, digest_session
 from explorer.digests.readers import BackgroundModel, OverBudget, Purse
 from explorer.digests.stages import UnusableReply
-from explorer.digests.threads import in_thread
 from explorer.explorations.digest_states import STATES
 from explorer.explorations.models import BeatRow, SourceSession
 

@@ -1,12 +1,12 @@
 """The model that reads sessions: which one, how much it is given, and what it has spent."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
+from functools import partial
 
-from compaction import Model, ModelError, Rates, Request, Sizer, Usage, complete
+from compaction import Model, Rates, Request, Sizer
+from compaction.context.meter import Meter
 from compaction.context.model import Event, Notice, Waiting
-from compaction.context.usage import unreported
 from compaction.context.wrapper import ModelWrapper
 from explorer import providers
 from explorer.runs.store.setups import default_setup
@@ -65,8 +65,9 @@ class BackgroundModel(ModelWrapper):
     """A Model whose calls give way to answers, stay within a Purse and are all accounted for."""
 
     def __init__(self, model: Model, purse: Purse, on_event: Callable[[Event], None]) -> None:
-        self.usages: list[Usage] = []
         super().__init__(model)
+        self._meter = Meter()
+        self.usages = self._meter.usages
         self._purse = purse
         self._on_event = on_event
 
@@ -78,16 +79,15 @@ class BackgroundModel(ModelWrapper):
             self._on_event(event)
 
         self._purse.check(self._most_cost(request))
+        earlier = len(self.usages)
         try:
-            reply = await when_idle(self, lambda: complete(self._model, request, on_event))
-        except ModelError as error:
-            if error.usage:
-                self._record(error.usage, request)
-            raise
-        except (asyncio.CancelledError, OverBudget):
-            self._record(unreported(self.rates()), request)
-            raise
-        self._record(reply.usage, request)
+            reply = await self._meter.complete(
+                self._model, request, on_event, partial(when_idle, self)
+            )
+        finally:
+            for usage in self.usages[earlier:]:
+                cost = self._most_cost(request) if usage.cost_usd is None else usage.cost_usd
+                self._purse.spent += cost or 0
         yield reply
 
     def _most_cost(self, request: Request) -> float | None:
@@ -95,8 +95,3 @@ class BackgroundModel(ModelWrapper):
         prompt, cap = Sizer(_ESTIMATE_MARGIN).total(request.messages), request.max_tokens or 0
         tries = 2 if (room := self.traits.thinking_room) else 1
         return price(self.rates(), tries * prompt, tries * cap + room)
-
-    def _record(self, usage: Usage, request: Request) -> None:
-        self.usages.append(usage)
-        cost = self._most_cost(request) if usage.cost_usd is None else usage.cost_usd
-        self._purse.spent += cost or 0

@@ -19,8 +19,10 @@ from explorer.access.policy import require_login
 from explorer.common.claim import claim_folder, publish_url, running_url
 from explorer.common.database import migrate_if_needed
 from explorer.common.errors import Refusal
+from explorer.common.jobs import drain
 from explorer.common.startup import loading_modules
-from explorer.runs.engine import lifecycle
+from explorer.runs.compare import work
+from explorer.runs.engine import recovery
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7432
@@ -64,7 +66,8 @@ def serve(
         if login or settings.LOGIN_REQUIRED or not address.is_loopback:
             require_login(host)
             ensure_first_account()
-        lifecycle.recover()
+        work.recover()
+        recovery.recover()
         connections.close_all()
         try:
             _listen(str(address), number, ready, log_requests)
@@ -91,7 +94,7 @@ def _listen(address: str, port: int, ready: Callable[[int], None], log_requests:
 
 async def _shut_down() -> None:
     try:
-        await lifecycle.drain()
+        await drain()
     finally:
         await providers.shutdown()
 

@@ -11,9 +11,11 @@ from contextlib import closing
 import pytest
 
 from explorer.common.data_folder import data_dir
+from explorer.common.jobs import drain
+from explorer.common.threads import in_thread
 from explorer.explorations.search.full_text import search
-from explorer.explorations.sync import parser
-from explorer.explorations.sync.background import start_sync, sync_status
+from explorer.explorations.sync import background, parser
+from explorer.explorations.sync.background import latest_sync, start_sync
 from explorer.explorations.sync.syncer import sync
 from tests.support.transcripts import ClaudeLog
 
@@ -35,16 +37,29 @@ def wait_until(condition):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_background_sync_reports_its_progress_and_its_end():
+async def test_a_background_sync_reports_its_progress_and_its_end():
     ClaudeLog().turn("walrus").write()
 
-    assert start_sync().running
-    wait_until(lambda: not sync_status().running)
+    await start_sync()
+    job = latest_sync()
+    assert job.is_running
+    await job.ended()
 
-    status = sync_status()
-    assert (status.error, status.done, status.total, status.report["added"]) == ("", 1, 1, 1)
-    assert len(search("walrus")) == 1
-    assert start_sync(unless_within=60) == status
+    assert (job.error, job.done, job.total, job.report["added"]) == ("", 1, 1, 1)
+    assert len(await in_thread(search, "walrus")) == 1
+    await start_sync(unless_within=60)
+    assert latest_sync() is job
+
+
+@pytest.mark.django_db(transaction=True)
+async def test_a_sync_ends_with_the_server_and_the_next_server_knows(monkeypatch):
+    data_dir().mkdir(exist_ok=True)
+    await start_sync()
+    await drain()
+    assert not latest_sync().is_running
+
+    monkeypatch.setattr(background, "_latest", background.SyncJob())
+    assert "stopped before it was done" in latest_sync().error
 
 
 @pytest.mark.django_db

@@ -3,8 +3,8 @@ import asyncio
 from hypothesis import given
 from hypothesis import strategies as st
 
+from explorer.common.events import EventLog
 from explorer.runs import spans
-from explorer.runs.engine.events import EventLog
 
 
 async def test_a_slow_reader_misses_nothing_of_a_burst():

@@ -8,11 +8,12 @@ import pytest
 from django.test import RequestFactory
 
 from compaction.context.model import ModelRef
+from explorer.common.events import RunEvent, log_of
+from explorer.common.jobs import stop_all
 from explorer.common.threads import in_database, in_thread
 from explorer.runs.api import views
 from explorer.runs.engine import actions, turns
-from explorer.runs.engine.events import RunEvent, log_of
-from explorer.runs.engine.jobs import jobs_of, stop_all
+from explorer.runs.engine.jobs import jobs_of
 from explorer.runs.pages.frames import Frames
 from explorer.runs.store import runs
 from explorer.runs.store.setups import Setup

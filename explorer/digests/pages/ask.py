@@ -7,7 +7,6 @@ from contextlib import aclosing
 from time import monotonic
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
@@ -18,6 +17,7 @@ from django.views.decorators.http import require_POST, require_safe
 from compaction import ModelError
 from explorer.common.consent import Consent
 from explorer.common.errors import EXPLAINED
+from explorer.common.threads import in_thread
 from explorer.digests.answers import CITATION, Answer, ask
 from explorer.digests.readers import open_reader
 from explorer.digests.scopes import Scope
@@ -33,12 +33,12 @@ _NOT_PROSE = re.compile(r"(<code\b.*?</code>|<a\b.*?</a>|<[^>]*>)", re.DOTALL)
 
 @require_safe
 async def page(request: HttpRequest) -> HttpResponse:
-    shown: dict[str, Any] = await sync_to_async(_scopes)(request.GET)
+    shown: dict[str, Any] = await in_thread(_scopes, request.GET)
     try:
         shown["model"] = (await default_setup()).answer_model
     except ModelError as error:
         shown["problem"] = str(error)
-    return await sync_to_async(render)(request, "digests/ask.html", shown)
+    return await in_thread(render, request, "digests/ask.html", shown)
 
 
 @require_POST
@@ -70,7 +70,7 @@ async def _frames(form: QueryDict) -> AsyncIterator[str]:
         if (consent := Consent(model, private=True)).is_pending(form.get("consent")):
             yield _frame(question, None, consent=consent, done=True)
             return
-        scope = await sync_to_async(_scope)(form.get("scope", ""))
+        scope = await in_thread(_scope, form.get("scope", ""))
         async with aclosing(ask(question, model, scope)) as growing:
             async for latest in growing:
                 if monotonic() >= due or latest.waiting:

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh, reswap, retarget, trigger_client_event
 
 from explorer.common.errors import Refusal
+from explorer.common.jobs import stop_all
+from explorer.common.threads import in_thread
 from explorer.digests.builds import Build
 from explorer.digests.models import digest_of
-from explorer.digests.pages import jobs
+from explorer.digests.pages.jobs import DigestJob
 from explorer.digests.pipeline import Recipe
 from explorer.digests.readers import open_reader
 from explorer.explorations.models import SourceSession
@@ -21,49 +22,48 @@ from explorer.explorations.pages.tabs import get_session
 @require_POST
 async def start(request: HttpRequest, pk: int) -> HttpResponse:
     """It asks first if text would leave the machine, or a current Digest would be replaced."""
-    session = await sync_to_async(get_session)(pk)
-    if (job := jobs.job_of(pk)) and job.is_running:
+    session = await in_thread(get_session, pk)
+    if DigestJob.running(str(pk)):
         return await _slot(request, pk)
     model = await open_reader(request.POST.get("model", "").strip())
     only = SourceSession.objects.filter(pk=pk)
     build = await Build.plan(only, model, await Recipe.for_model(model), force=True)
     if not build.items:
         raise Refusal("There is nothing to digest: nothing in this session was asked or answered.")
-    digest = await sync_to_async(digest_of)(session)
+    digest = await in_thread(digest_of, session)
     is_current = bool(digest and digest.complete and not digest.is_stale)
     consent, posted = build.consent, request.POST.get("consent")
     if posted != consent.key and (consent.is_needed or is_current or "review" in request.POST):
         shown = {"session": session, "consent": consent, "is_current": is_current}
         sheet = await _render(request, "digests/consent.html", shown)
         return retarget(reswap(sheet, "innerHTML"), "#sheet-body")
-    jobs.start(build)
+    if not DigestJob.running(str(pk)):
+        (job := DigestJob(build)).start(job.run())
     return trigger_client_event(await _slot(request, pk), "close-sheet")
 
 
 @require_safe
 async def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    job = jobs.job_of(pk)
-    if job and job.is_running:
-        return await _render(request, "digests/progress.html", {"job": job})
-    if not job and "detail" in request.GET:
+    if jobs := DigestJob.running(str(pk)):
+        return await _render(request, "digests/progress.html", {"job": jobs[0]})
+    if not DigestJob.note(str(pk)) and "detail" in request.GET:
         return HttpResponseClientRefresh()
     return await _slot(request, pk)
 
 
 @require_POST
 async def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    await jobs.dismiss(pk)
+    DigestJob.dismiss(str(pk))
+    await stop_all(DigestJob.running(str(pk)))
     return await _slot(request, pk)
 
 
 async def _slot(request: HttpRequest, pk: int) -> HttpResponse:
-    session = await sync_to_async(get_session)(pk)
+    session = await in_thread(get_session, pk)
     slot = await _render(request, "digests/slot.html", {"session": session})
     return retarget(reswap(slot, "outerHTML"), f"#digest-{pk}")
 
 
 async def _render(request: HttpRequest, template: str, shown: dict[str, Any]) -> HttpResponse:
     """`detail` tells a session's own page from a row of a list."""
-    return await sync_to_async(render)(
-        request, template, shown | {"detail": "detail" in request.GET}
-    )
+    return await in_thread(render, request, template, shown | {"detail": "detail" in request.GET})

@@ -1,25 +1,20 @@
-"""The Digests that this server is writing. They carry on when a page is closed or reloaded."""
+"""The job that writes one session's Digest. It carries on when a page is closed or reloaded."""
 
-import asyncio
-import contextvars
-from dataclasses import dataclass
-
-from explorer.digests.builds import Build, Item
+from explorer.common.figures import dollars
+from explorer.common.jobs import Job
+from explorer.digests.builds import Build
 from explorer.digests.pipeline import STAGES
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
-    build: Build
-    task: asyncio.Task[None]
+class DigestJob(Job):
+    """Its subject is the session's primary key."""
 
-    @property
-    def item(self) -> Item:
-        return self.build.items[0]
+    name = "digest"
+    cut_off = "The server stopped while this Digest was being written."
 
-    @property
-    def is_running(self) -> bool:
-        return not self.task.done()
+    def __init__(self, build: Build) -> None:
+        self.build, self.item = build, build.items[0]
+        super().__init__(str(self.item.session.pk))
 
     @property
     def steps(self) -> list[tuple[str, str]]:
@@ -28,31 +23,9 @@ class Job:
         states = ["done"] * now + ["current"] + ["ahead"] * len(STAGES)
         return list(zip(STAGES, states, strict=False))
 
-
-_jobs: dict[int, Job] = {}
-
-
-def job_of(session_pk: int) -> Job | None:
-    """One that is running, or that failed and has not been dismissed."""
-    return _jobs.get(session_pk)
-
-
-def start(build: Build) -> None:
-    """Starts a build of one session, unless that session is being digested."""
-    key = build.items[0].session.pk
-    if (job := job_of(key)) and job.is_running:
-        return
-
-    async def work() -> None:
-        await build.run()
-        if not build.failed:
-            _jobs.pop(key, None)
-
-    # An empty context: the request's would tie this task to an executor that ends with it.
-    _jobs[key] = Job(build, asyncio.create_task(work(), context=contextvars.Context()))
-
-
-async def dismiss(session_pk: int) -> None:
-    if job := _jobs.pop(session_pk, None):
-        job.task.cancel()
-        await asyncio.wait([job.task])
+    async def run(self) -> None:
+        await self.unless_stopped(self.build.run())
+        self.error = self.item.error
+        spent = sum(usage.cost_usd or 0 for usage in self.build.usages)
+        if spent and self.stopped_as and not self.item.digest:
+            self.error = f"It was stopped after it had cost at least {dollars(spent)}."

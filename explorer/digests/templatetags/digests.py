@@ -10,7 +10,7 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
 
 if TYPE_CHECKING:
-    from explorer.digests.pages.jobs import Job
+    from explorer.digests.pages.jobs import DigestJob
 
 register = template.Library()
 register.filter("beat_url", link_to)
@@ -19,11 +19,18 @@ _BEST_SHOWN = 3
 
 
 @register.filter
-def digest_job(session: SourceSession) -> "Job | None":
+def digest_job(session: SourceSession) -> "DigestJob | None":
     # Every command loads every tag library, and most have no use for the pipeline.
-    from explorer.digests.pages.jobs import job_of
+    from explorer.digests.pages.jobs import DigestJob
 
-    return job_of(session.pk)
+    return next(iter(DigestJob.running(str(session.pk))), None)
+
+
+@register.filter
+def digest_failure(session: SourceSession) -> str:
+    from explorer.digests.pages.jobs import DigestJob
+
+    return DigestJob.note(str(session.pk))
 
 
 @register.filter

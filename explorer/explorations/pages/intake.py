@@ -7,8 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
+from explorer.common.threads import on_loop
 from explorer.explorations.models import SessionFolder, SourceSession
-from explorer.explorations.sync.background import SyncStatus, start_sync, sync_status
+from explorer.explorations.sync.background import SyncJob, latest_sync, start_sync
 from explorer.explorations.sync.syncer import SyncReport, problems
 from explorer.explorations.sync.uploads import add_upload
 from explorer.transcripts.base.files import TranscriptError
@@ -20,15 +21,18 @@ _PROBLEMS_SHOWN = 200
 
 
 def sync_context() -> dict[str, Any]:
-    status = sync_status()
-    return {"sync": status, "skipped": None if status.running else SyncReport(problems=problems())}
+    status = latest_sync()
+    return {
+        "sync": status,
+        "skipped": None if status.is_running else SyncReport(problems=problems()),
+    }
 
 
 @require_http_methods(["GET", "POST"])
 def status(request: HttpRequest) -> HttpResponse:
     """The page polls this only while a sync runs."""
     if request.method == "POST":
-        start_sync()
+        on_loop(start_sync)
     shown = sync_context()
     response = render(request, "explorations/sync.html", shown)
     return trigger_client_event(response, CHANGED) if _is_news(shown["sync"]) else response
@@ -60,9 +64,9 @@ def upload(request: HttpRequest) -> HttpResponse:
     return trigger_client_event(render(request, "explorations/uploaded.html", shown), CHANGED)
 
 
-def _is_news(sync: SyncStatus) -> bool:
+def _is_news(sync: SyncJob) -> bool:
     """Loading the list again loses the reader's place, so it is done only for a reason."""
-    if sync.running:
+    if sync.is_running:
         return False
     changed = any(sync.report.get(key) for key in ("filesRead", "archived", "removed"))
     return changed or bool(sync.error) or not SourceSession.objects.matching().exists()

@@ -13,6 +13,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
+from explorer.common.threads import on_loop
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
 from explorer.explorations.pages.intake import sync_context
@@ -51,7 +52,7 @@ def index(request: HttpRequest) -> HttpResponse:
     results = _search(filters, request.GET) if filters.query else _list(filters, request.GET)
     shown = {"filters": filters, **results}
     if "HX-Request" not in request.headers:
-        start_sync(unless_within=FRESH_SECONDS)
+        on_loop(start_sync, unless_within=FRESH_SECONDS)
         shown |= filters.choices() | sync_context()
         return render(request, "explorations/index.html", shown)
     if request.headers.get("HX-Trigger") == "refresher":  # a sync may have met new projects

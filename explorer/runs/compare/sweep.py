@@ -54,4 +54,4 @@ async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> 
         work.begin("Making baselines", len(missing))
         await asides.make(turn, context, "compare", missing, options, work.advance)
 
-    await launch(Work(run_id, index, "compare"), prepare, perform)
+    await launch(Work(run_id, index, "compare", with_model=with_model), prepare, perform)

@@ -11,6 +11,7 @@ from compaction import Message, Model, ModelError, Usage, user
 from compaction.context.json_values import Json
 from compaction.formats.records import from_record, to_record
 from explorer.common.errors import Refusal
+from explorer.common.events import log_of
 from explorer.common.threads import in_database
 from explorer.runs.compare.work import (
     Work,
@@ -22,7 +23,6 @@ from explorer.runs.compare.work import (
 )
 from explorer.runs.engine import actions, turns
 from explorer.runs.engine.answer import Answer
-from explorer.runs.engine.events import log_of
 from explorer.runs.models import Turn
 from explorer.runs.store import runs, switches
 from explorer.runs.store.baselines import baseline_of

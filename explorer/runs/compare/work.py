@@ -1,18 +1,18 @@
-"""The long work of a comparison: one detached job at a time on a turn, which tells its progress."""
+"""The job of a comparison: its baselines, its quiz or a trial. A turn has one at a time."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, TypeVar
 
 from django.db import transaction
 
 from compaction import Model
-from explorer.common.errors import Busy, Refusal
+from explorer.common.errors import Busy, NotFound, Refusal
 from explorer.common.threads import in_database
-from explorer.runs.engine import actions
+from explorer.runs.engine import actions, turns
 from explorer.runs.engine.answer import Answer
-from explorer.runs.engine.jobs import Job, jobs_of
+from explorer.runs.engine.jobs import RunJob
 from explorer.runs.files import directory
 from explorer.runs.models import Run, Turn
 from explorer.runs.store import runs
@@ -22,26 +22,36 @@ T = TypeVar("T")
 Kind = Literal["compare", "quiz", "try"]
 
 
-class Work(Job):
-    def __init__(self, run_id: str, index: int, kind: Kind) -> None:
+class Work(RunJob):
+    name = "comparison"
+    cut_off = "The server stopped during a comparison on this turn. Run it again to finish it."
+
+    def __init__(self, run_id: str, index: int, kind: Kind, *, with_model: bool = True) -> None:
         super().__init__(run_id)
-        self.index = index
-        self.kind = kind
-        self.doing = "Starting"
-        self.done = 0
-        self.total = 0
+        self.subject = f"{run_id}.{index}.{'model' if with_model else 'free'}"
+        self.index, self.kind = index, kind
         self.answers: dict[str, Answer] = {}
         """A trial's, while they stream."""
 
-    def begin(self, doing: str, total: int) -> None:
-        self.doing, self.done, self.total = doing, 0, total
-
-    def advance(self) -> None:
-        self.done += 1
-
 
 def work_on(run_id: str, index: int) -> Work | None:
-    return next((j for j in jobs_of(run_id) if isinstance(j, Work) and j.index == index), None)
+    return next((w for w in Work.running() if (w.run_id, w.index) == (run_id, index)), None)
+
+
+def recover() -> None:
+    """Say on its turn that a comparison was cut off. A killed one's last calls are uncounted."""
+    for subject, was_killed in Work.unfinished().items():
+        run_id, index, spending = subject.rsplit(".", 2)
+        with suppress(NotFound), transaction.atomic():
+            turn = runs.get_turn(run_id, int(index))
+            turn.notices = list(dict.fromkeys([*turn.notices, Work.cut_off]))
+            turn.save(update_fields=["notices"])
+            turn.run.touch()
+            refs = (turn.run.answer_ref, turn.run.fanout_ref)
+            is_paid = any(turns.abandoned(turn.run, ref).cost_usd is None for ref in refs)
+            if was_killed and spending == "model" and is_paid:
+                turns.add_overhead(run_id, turn.index, "compare", {})
+        Work.dismiss(subject)
 
 
 def refuse_while_working(run_id: str, index: int) -> None:
@@ -55,24 +65,15 @@ async def launch(
     """Returns once `prepare` has been committed, or raises what it raised. `perform` goes on."""
     refuse_while_working(work.run_id, work.index)
     actions.refuse_when_full()
-    accepted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-    async def body(job: Job) -> None:
+    async def finish(prepared: T) -> None:
         try:
-            prepared = await in_database(prepare)
-        except Exception as error:
-            accepted.set_exception(error)
-            return
-        accepted.set_result(None)
-        task = job.stoppable(perform(work, prepared))
-        await asyncio.wait([task])
-        await in_database(directory.rewrite, work.run_id)
-        job.publish("changed")
-        if not task.cancelled():
-            task.result()
+            await work.unless_stopped(perform(work, prepared))
+        finally:
+            await in_database(directory.rewrite, work.run_id)
+            work.publish("changed")
 
-    work.start(body)
-    await asyncio.shield(accepted)
+    await work.launch(lambda: in_database(prepare), finish)
 
 
 def answered_turn(run_id: str, index: int) -> Turn:

@@ -10,11 +10,12 @@ from compaction.context.messages import user
 from compaction.context.model import ModelError
 from explorer.common import limits
 from explorer.common.errors import Busy, Overloaded, Refusal, TooLarge
+from explorer.common.events import EventLog, log_of
+from explorer.common.jobs import stop_all
 from explorer.common.threads import in_database
 from explorer.runs.engine import automatic, turns
 from explorer.runs.engine.answer import Answer
-from explorer.runs.engine.events import EventLog, log_of
-from explorer.runs.engine.jobs import Job, is_answering, jobs_of, stop_all
+from explorer.runs.engine.jobs import RunJob, is_answering, jobs_of
 from explorer.runs.engine.probes import fan_out
 from explorer.runs.files import directory
 from explorer.runs.models import Run, Turn
@@ -61,13 +62,13 @@ async def ask(
 ) -> Asked:
     """Commit the question and start its turn, which goes on whatever becomes of the caller.
 
-    `begin` and `answering` let an answer that was only tried become a turn.
+    A comparison passes its own `begin` and `answering` to turn a trial's answer into a turn.
     """
     question = check_question(text)
     _refuse_while_answering(run_id)
     refuse_when_full()
     earlier = jobs_of(run_id)
-    job = Job(run_id, answering=True)
+    job = RunJob(run_id, answering=True)
 
     async def commit() -> tuple[Asked, Turn, Context]:
         await stop_all(earlier)
@@ -79,11 +80,10 @@ async def ask(
     return asked
 
 
-async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) -> Job:
+async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) -> RunJob:
     """Run probes on an answered turn: these, else those it skipped, else the run's set."""
     refuse_when_full()
-    job = Job(run_id)
-    job.turn = index
+    job = RunJob(run_id, index)
 
     async def fill(fanout: turns.Fanout) -> None:
         await fan_out(job, fanout, ends_turn=False)
@@ -102,7 +102,7 @@ async def stop(run_id: str) -> None:
 
 
 async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) -> Run:
-    """Make a run with a store function, and its files if it opens on a seed."""
+    """Make a run with a store function, and write its run directory."""
     run = await in_database(function, *args, **kwargs)
     await in_database(directory.rewrite, run.id)
     return run
@@ -111,7 +111,7 @@ async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) 
 async def change(
     function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
 ) -> T:
-    """Apply a store function to a run, bring its files along, and tell its pages."""
+    """Apply a store function to a run, rewrite its run directory, and tell its pages."""
 
     def apply() -> T:
         outcome = function(run_id, *args, **kwargs)
@@ -124,7 +124,7 @@ async def change(
 async def switch(
     function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
 ) -> T:
-    """As `change`, for the live context, which must hold still under an answer."""
+    """As `change`, for a change of the live context. It is refused during an answer."""
     _refuse_while_answering(run_id)
     return await change(function, run_id, *args, **kwargs)
 
@@ -146,7 +146,7 @@ async def _announced(run_id: str, write: Callable[[], T]) -> T:
 
 
 async def _take_turn(
-    job: Job, turn: Turn, context: Context, answering: Callable[..., Answer]
+    job: RunJob, turn: Turn, context: Context, answering: Callable[..., Answer]
 ) -> None:
     run = turn.run
     job.publish("answer-start", turnIndex=turn.index)
@@ -169,7 +169,7 @@ async def _take_turn(
         await in_database(turns.fail, turn, answer, status, error, kind)
         await in_database(directory.record_turn, run.id, turn.index)
         job.answering = False
-        job.publish("error", message=message, kind=kind)
+        job.fail(message, kind)
         return
     fanout = await in_database(turns.accept, turn, answer, work.result())
     job.answering = False
@@ -181,7 +181,7 @@ async def _take_turn(
     job.publish("turn-complete")
 
 
-def _failure(job: Job, work: asyncio.Task[int | None]) -> tuple[str, str, str]:
+def _failure(job: RunJob, work: asyncio.Task[int | None]) -> tuple[str, str, str]:
     """The status, message and kind of an answer that did not finish."""
     if work.cancelled():
         status = job.stopped_as or Turn.Status.INTERRUPTED
@@ -199,5 +199,5 @@ def _refuse_while_answering(run_id: str) -> None:
 
 
 def refuse_when_full() -> None:
-    if len(jobs_of()) >= limits.TURNS_IN_FLIGHT:
+    if len(RunJob.running()) >= limits.TURNS_IN_FLIGHT:
         raise Overloaded(f"{limits.TURNS_IN_FLIGHT} turns are under way. Wait for one to end.")

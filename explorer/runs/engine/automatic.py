@@ -1,6 +1,4 @@
-"""Compacting unasked, when a turn leaves the context at the run's share of the window."""
-
-import asyncio
+"""Automatic compaction, for when a turn leaves the context at the run's share of the window."""
 
 from django.db import transaction
 
@@ -9,7 +7,7 @@ from compaction.job import is_request
 from explorer.common.errors import Refusal, invalid_if
 from explorer.common.threads import in_database
 from explorer.runs.engine import asides
-from explorer.runs.engine.jobs import Job
+from explorer.runs.engine.jobs import RunJob
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.store import runs, switches
 from explorer.runs.store.baselines import baseline_of
@@ -35,7 +33,7 @@ def configure(run_id: str, share: int, strategy_id: str) -> None:
     run.commit("compact_at", "compact_with")
 
 
-async def compact_if_due(job: Job, index: int) -> None:
+async def compact_if_due(job: RunJob, index: int) -> None:
     """At most once a turn, and to half the limit, so that the next turn does not reach it again.
 
     The ledger is made first. It is free, so a context that cannot be made to fit costs no call,
@@ -50,9 +48,8 @@ async def compact_if_due(job: Job, index: int) -> None:
     others = {strategy.id for strategy in strategies()} - {FALLBACK}
     if run.compact_with in others and _fits(cards[0], limit) and not job.stopped_as:
         job.publish("compact-start")
-        work = job.stoppable(asides.make(turn, context, "automatic", [run.compact_with], options))
-        await asyncio.wait([work])
-        cards = cards if work.cancelled() else work.result() + cards
+        work = asides.make(turn, context, "automatic", [run.compact_with], options)
+        cards = (await job.unless_stopped(work) or []) + cards
     chosen = next((card for card in cards if _fits(card, limit)), None)
     await in_database(_adopt, job.run_id, index, chosen)
     job.publish("changed")

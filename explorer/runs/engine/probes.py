@@ -1,13 +1,14 @@
 """A turn's fan-out: cards are saved, and then announced, as they land."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 
 from compaction.context.json_values import Json
 from compaction.context.model import Model, ModelError
 from explorer.common.threads import in_database
 from explorer.runs.engine import turns
-from explorer.runs.engine.jobs import Job
+from explorer.runs.engine.jobs import RunJob
 from explorer.runs.store.setups import Setup, open_model
 from explorer.tools import TOOL_SPECS
 from fanout import ProbeResult, run_fanout
@@ -15,7 +16,7 @@ from fanout.prefix import Prefix
 from fanout.rewarm import rewarm, was_evicted
 
 
-async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
+async def fan_out(job: RunJob, fanout: turns.Fanout, *, ends_turn: bool) -> None:
     turn, run = fanout.turn, fanout.turn.run
     newest = not turn.is_seed and turn.context == run.context
     prefix = Prefix(
@@ -67,10 +68,8 @@ async def fan_out(job: Job, fanout: turns.Fanout, *, ends_turn: bool) -> None:
         await in_database(turns.close, fanout, dropped, ends_turn=ends_turn)
 
 
-async def _rewarm(job: Job, index: int, model: Model, prefix: Prefix) -> None:
+async def _rewarm(job: RunJob, index: int, model: Model, prefix: Prefix) -> None:
     job.publish("rewarm-start")
-    work = job.stoppable(rewarm(model, prefix))
-    await asyncio.wait([work])
-    # If it fails, the next answer only reads its prompt cold.
-    if not work.cancelled() and not isinstance(work.exception(), ModelError):
-        await in_database(turns.add_overhead, job.run_id, index, "re-warm", work.result())
+    with suppress(ModelError):  # The next answer then only reads its prompt cold.
+        if cost := await job.unless_stopped(rewarm(model, prefix)):
+            await in_database(turns.add_overhead, job.run_id, index, "re-warm", cost)

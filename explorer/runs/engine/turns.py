@@ -170,7 +170,7 @@ def settle(turns: QuerySet[Turn]) -> None:
         if turn.answered:
             turn.status = Turn.Status.COMPLETE
         else:
-            usage = _abandoned(turn.run, turn.run.answer_ref)
+            usage = abandoned(turn.run, turn.run.answer_ref)
             turn.status, turn.usage_json = Turn.Status.INTERRUPTED, usage.to_json()
             turn.run.charge(usage)
         turn.save(update_fields=["status", "usage_json"])
@@ -185,7 +185,7 @@ def skip(cards: QuerySet[Card]) -> None:
     paid: dict[Turn, bool] = {}
     for card in waiting.select_related("turn__run"):
         run = card.turn.run
-        usage = _abandoned(run, card.probe.model_ref or run.fanout_ref)
+        usage = abandoned(run, card.probe.model_ref or run.fanout_ref)
         may_have_paid = usage.cost_usd is None and card.probe.strategy_id not in free
         paid[card.turn] = paid.get(card.turn, False) or may_have_paid
     waiting.update(status=Card.Status.SKIPPED)
@@ -195,7 +195,7 @@ def skip(cards: QuerySet[Card]) -> None:
         turn.run.touch()
 
 
-def _abandoned(run: Run, ref: ModelRef) -> Usage:
+def abandoned(run: Run, ref: ModelRef) -> Usage:
     """A paid call that was dropped midway may still be billed, so its cost is not known."""
     try:
         return unreported(open_model(run, ref).rates())

@@ -7,10 +7,10 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from compaction import strategies
+from explorer.common.jobs import stop_all
 from explorer.common.threads import in_thread
 from explorer.runs.compare import quizzes, sweep, trials, way_in
 from explorer.runs.compare.work import Work, answered_turn, work_on
-from explorer.runs.engine.jobs import stop_all
 from explorer.runs.pages.forms import BudgetForm, QuizForm, TrialForm
 from explorer.runs.pages.standings import Standings
 

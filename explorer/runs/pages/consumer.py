@@ -11,8 +11,8 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 
 from explorer.common.errors import NotFound
+from explorer.common.events import EventLog, RunEvent, log_of
 from explorer.common.threads import in_thread
-from explorer.runs.engine.events import EventLog, RunEvent, log_of
 from explorer.runs.engine.jobs import is_answering
 from explorer.runs.pages.frames import Frames
 from explorer.runs.pages.stream_frames import STREAM_EVENTS, StreamFrames

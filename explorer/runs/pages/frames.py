@@ -5,7 +5,7 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from explorer.runs.engine.events import RunEvent
+from explorer.common.events import RunEvent
 from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
 from explorer.runs.pages.stream_frames import swap

@@ -10,7 +10,7 @@ from django.utils.html import escape, format_html
 
 from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
-from explorer.runs.engine.events import RunEvent
+from explorer.common.events import RunEvent
 from explorer.runs.pages.presenters import Step
 from explorer.web.markdown import MarkdownStream
 
