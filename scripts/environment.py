@@ -2,6 +2,8 @@
 
 import hashlib
 import importlib.util
+import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,11 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = BIN / ("python.exe" if sys.platform == "win32" else "python")
+PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
+"""The versions for which scripts/wheels.py checks that nothing has to be compiled."""
+
+_FAILED = "The install failed. The cause is above; running this again picks up from there."
+_ALLOW_BUILDS = "CONTEXT_EXPLORER_COMPILE"
 
 
 def prepare(*, for_tests: bool) -> None:
@@ -29,9 +36,24 @@ def prepare(*, for_tests: bool) -> None:
     for old in VENV.glob("installed*"):
         old.unlink()
     target = ".[test]" if for_tests else "."
-    _run(*_installer(), "--constraint", "constraints.txt", "--editable", target)
+    install = [*_installer(), "--constraint", "constraints.txt", "--editable", target]
+    if os.environ.get(_ALLOW_BUILDS) == "1":
+        _run(*install)
+    else:
+        _run(*install, "--only-binary=:all:", advice=_advice_on_wheels())
     for done in (stamp, VENV / "installed"):
         done.write_text(wanted)
+
+
+def _advice_on_wheels() -> str:
+    return (
+        "\nNothing was compiled. If a package above cannot be resolved though the network works, "
+        f"it has no wheel for Python {platform.python_version()} on {platform.platform()}.\n"
+        f"Wheels exist for Python {PYTHONS[0]} to {PYTHONS[-1]} on 64-bit Windows, macOS 13 or "
+        "newer, and Linux with glibc 2.28 or newer (2.39 for Python 3.15). Delete .venv and start "
+        f"with one of those, or set {_ALLOW_BUILDS}=1 to compile what is missing, which needs "
+        "C, C++ and Rust compilers."
+    )
 
 
 def _fingerprint() -> str:
@@ -59,7 +81,7 @@ def _succeeds(*command: "str | Path") -> bool:
     return subprocess.run(command, capture_output=True).returncode == 0
 
 
-def _run(*command: "str | Path") -> None:
+def _run(*command: "str | Path", advice: str = "") -> None:
     # To stderr, which keeps stdout clean for a command's --json.
     if subprocess.run(command, cwd=ROOT, stdout=sys.stderr).returncode:
-        sys.exit("The install failed. The cause is above; running this again picks up from there.")
+        sys.exit(_FAILED + advice)

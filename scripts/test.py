@@ -23,6 +23,7 @@ PYTEST = ["-m", "pytest", "-q", "--durations=5"]
 IN_PARALLEL = [*PYTEST, "--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
 QUICK_TESTS = {"quick tests": [*IN_PARALLEL, "-m", "not (browser or coding_tool or model or slow)"]}
 ALL_TESTS = {
+    "wheels": ["scripts/wheels.py"],
     "tests": [*IN_PARALLEL, "-m", "not (browser or coding_tool or model)"],
     "coding tools": [*IN_PARALLEL, "-rs", "-m", "coding_tool"],
     # A real model wants every core.
