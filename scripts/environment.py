@@ -49,7 +49,7 @@ def _advice_on_wheels() -> str:
     return (
         "\nNothing was compiled. If a package above cannot be resolved though the network works, "
         f"it has no wheel for Python {platform.python_version()} on {platform.platform()}.\n"
-        f"Wheels exist for Python {PYTHONS[0]} to {PYTHONS[-1]} on 64-bit Windows, macOS 13 or "
+        f"Wheels exist for Python {PYTHONS[0]} to {PYTHONS[-1]} on x86-64 Windows, macOS 13 or "
         "newer, and Linux with glibc 2.28 or newer (2.39 for Python 3.15). Delete .venv and start "
         f"with one of those, or set {_ALLOW_BUILDS}=1 to compile what is missing, which needs "
         "C, C++ and Rust compilers."

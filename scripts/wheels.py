@@ -42,7 +42,6 @@ SYSTEMS = (
     System("macOS 13", "darwin", "x86_64"),
     System("macOS 13", "darwin", "arm64"),
     System("Windows", "win32", "AMD64"),
-    System("Windows", "win32", "ARM64"),
 )
 
 
