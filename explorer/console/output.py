@@ -146,6 +146,7 @@ class Output:
             progress.TextColumn("{task.description}", markup=False),
             *progress.Progress.get_default_columns()[1:],
             progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
         )
         with progress.Progress(*columns, console=self._errors, transient=True) as bar:
             task = bar.add_task(label, total=None)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Count
 
+from compaction.context.text import count
 from explorer.console.output import Output, figures, number
 from explorer.explorations.models import SessionFolder, SourceSession
 from explorer.explorations.sync.syncer import SyncReport, add_folder, forget_folder, prune, sync
@@ -56,7 +57,7 @@ def _run(call: Invocation) -> None:
         return
     if totals:
         labels = {name: source.label for name, source in SOURCES.items()}
-        rows = [(labels.get(name) or str(name), number(count)) for name, count in totals.items()]
+        rows = [(labels.get(name) or str(name), number(n)) for name, n in totals.items()]
         out.table(["Tool", *figures("Sessions")], rows)
         out.text()
     else:
@@ -76,7 +77,7 @@ def _run(call: Invocation) -> None:
 
 def _skipped(report: SyncReport) -> str:
     counts = {"file": report.skipped_files, "record": report.skipped_lines}
-    parts = [f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n]
+    parts = [count(n, noun) for noun, n in counts.items() if n]
     return f"Skipped {' and '.join(parts)}."
 
 

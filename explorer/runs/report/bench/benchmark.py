@@ -43,9 +43,7 @@ class Benchmark:
         cost = None
         if rates:
             cost = prompt * max(rates.input, rates.cache_write) + output * rates.output
-        return Consent(
-            self.model, "With no cache hits, the benchmark", Estimate(prompt, output, cost)
-        )
+        return Consent(self.model, "The benchmark's worst case", Estimate(prompt, output, cost))
 
     async def run(self, progress: Callable[[int, int, str], None]) -> AsyncIterator[Measurement]:
         """`progress` is told the ways done, the ways in all, and the step under way."""
