@@ -34,7 +34,7 @@ _KEPT_DETAIL = "The phases and facts come from an earlier digest"
 @dataclass(frozen=True, slots=True)
 class Recipe:
     complete: bool
-    """Every stage, or else the analysis alone."""
+    """Whether to run every stage, or the analysis alone."""
     strategy: str
     budget: int
     """The tokens of the text that the stages read."""
@@ -43,7 +43,7 @@ class Recipe:
     async def for_model(
         cls, model: Model, *, complete: bool = True, strategy: str = "", budget: int | None = None
     ) -> Self:
-        """A summary means reading the whole session, which the embedded engine is too slow for."""
+        """The defaults for a model. The embedded engine is too slow to summarise a session."""
         usual = _SUMMARY_STRATEGY if complete and not is_embedded(model) else FREE_STRATEGY
         room = await room_for(model, _DIGEST_BUDGET if complete else _INDEX_BUDGET, budget)
         return cls(complete, get_strategy(strategy or usual).id, room)
@@ -145,7 +145,7 @@ def _tag(text: str) -> str:
 
 
 def _store(digest: Digest) -> None:
-    """The analysis alone leaves earlier phases and facts in place, since they were paid for."""
+    """Saves a Digest. An analysis alone keeps the earlier phases and facts."""
     with transaction.atomic():
         earlier = None if digest.complete else Digest.objects.filter(pk=digest.pk).first()
         if earlier:

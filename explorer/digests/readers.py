@@ -16,7 +16,7 @@ _EMBEDDED_BUDGET = 1200
 """The embedded engine may read only fifty tokens a second."""
 _ASSUMED_WINDOW = 8192
 _KEPT_FREE = 1300
-"""For the instructions, a reply and its repair."""
+"""Tokens of the window left for the instructions, a reply and its repair."""
 _SMALLEST_BUDGET = 200
 _ESTIMATE_MARGIN = 1.5
 """Code and logs take more tokens than the estimate says."""
@@ -46,7 +46,7 @@ async def room_for(model: Model, usual: int, chosen: int | None = None) -> int:
 
 
 def price(rates: Rates | None, prompt: float, output: float) -> float | None:
-    """With no discount for a cache."""
+    """The price of these tokens with no cache discount, or `None` if the rates are unknown."""
     return None if rates is None else prompt * rates.input + output * rates.output
 
 

@@ -1,4 +1,4 @@
-"""What lets the browser's own templates show Digests."""
+"""Template tags that show Digests in the pages of sessions."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""A page of a transcript as blocks: what was said stands open, and the work between is folded."""
+"""A page of a transcript as blocks: prompts and replies are open, and tool work is folded."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ class Passage:
 
 @dataclass(slots=True)
 class Step:
-    """A tool call with its result, or some other text that nobody came to read."""
+    """One folded item: a tool call with its result, or other background text."""
 
     label: str
     hint: str
@@ -127,7 +127,7 @@ class _Folder:
 
 
 def _arguments(call: ToolCall) -> str:
-    """Without JSON's escapes, as search sees them."""
+    """A tool call's arguments without JSON's escapes, as search sees them."""
     return full_text(Message("assistant", tool_calls=(call,))).partition("\n")[2] or "No arguments."
 
 

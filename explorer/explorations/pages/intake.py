@@ -30,7 +30,7 @@ def sync_context() -> dict[str, Any]:
 
 @require_http_methods(["GET", "POST"])
 def status(request: HttpRequest) -> HttpResponse:
-    """The page polls this only while a sync runs."""
+    """The sync's progress, which the page polls while a sync runs."""
     if request.method == "POST":
         on_loop(start_sync)
     shown = sync_context()
@@ -65,7 +65,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 
 def _is_news(sync: SyncJob) -> bool:
-    """Loading the list again loses the reader's place, so it is done only for a reason."""
+    """Whether a finished sync is worth reloading the list, which loses the reader's place."""
     if sync.is_running:
         return False
     changed = any(sync.report.get(key) for key in ("filesRead", "archived", "removed"))

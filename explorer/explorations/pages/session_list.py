@@ -123,7 +123,7 @@ def _search_one(filters: Filters, params: QueryDict, before: int | None) -> dict
 
 
 def _titled(filters: Filters) -> list[SourceSession]:
-    """These come first. A tool may give a session a title that none of its messages holds."""
+    """The sessions whose title matches. A title may hold words that no message does."""
     sessions = filters.sessions()
     for term in Query.parse(filters.query).terms[:12]:
         sessions = sessions.filter(title__icontains=term)

@@ -54,7 +54,7 @@ class SyncReport:
     sessions: Counter[str] = field(default_factory=Counter)
     """Sessions by what became of them: added, updated, duplicate, archived or removed."""
     problems: list[Problem] = field(default_factory=list)
-    """All that stand, whichever sync met them."""
+    """Every unresolved problem, including those that earlier syncs met."""
 
     @property
     def skipped_files(self) -> int:
@@ -143,7 +143,7 @@ def uploads_dir() -> Path:
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    """The system frees the lock when its holder ends, however it ends."""
+    """Holds the sync lock, which the system frees however this process ends."""
     data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(data_dir() / "sync.lock"):
         yield
@@ -238,7 +238,7 @@ def _release_deleted_files(report: SyncReport) -> None:
 
 
 def _let_go(sessions: QuerySet[SourceSession], report: SyncReport) -> None:
-    """Tools purge old sessions unasked, so those are kept. A run is deleted on purpose."""
+    """Archives sessions whose file is gone, since tools purge them unasked. Runs are removed."""
     transient = [name for name, source in SOURCES.items() if not source.outlives_file]
     report.sessions["removed"] += delete(sessions.filter(source__in=transient))
     report.sessions["archived"] += sessions.update(file=None, revision="")
