@@ -1,7 +1,6 @@
 """From a download's bytes to text that a model can read."""
 
 import asyncio
-import codecs
 import json
 import re
 import subprocess
@@ -13,31 +12,20 @@ from explorer.tools.tool import ToolError
 
 MAX_SECONDS = 20.0
 _SCRIPT = Path(__file__).with_name("extract.py")
-_DECLARED = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
+# Servers send these labels by default, whatever the page is written in.
+_DEFAULT_LABEL = re.compile(r"iso-8859-1\b|us-ascii", re.IGNORECASE)
 _BINARY = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip")
 
 
 def decode(body: bytes, content_type: str) -> str:
-    """By the byte order mark, else the declared charset, else as UTF-8 or Windows-1252."""
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return body.decode("utf-16", errors="replace")
-    if body.startswith(codecs.BOM_UTF8):
-        return body.decode("utf-8-sig", errors="replace")
-    head = body[:2048].decode("latin-1")
-    if "\0" in head or (content_type.lower().startswith(_BINARY) and "xml" not in content_type):
+    """The text as a browser would read it."""
+    from w3lib.encoding import html_to_unicode
+
+    _, text = html_to_unicode(_DEFAULT_LABEL.sub("", content_type), body)
+    is_binary = content_type.lower().startswith(_BINARY) and "xml" not in content_type
+    if is_binary or "\0" in text[:2048]:
         raise ToolError(f"That is not text ({content_type or 'no type'}), so it cannot be read.")
-    markup = head if head.lstrip().startswith("<") else ""
-    declared = _DECLARED.search(content_type) or _DECLARED.search(markup)
-    try:
-        if declared and declared[1].lower() not in ("iso-8859-1", "us-ascii", "punycode"):
-            return body.decode(declared[1], errors="replace")
-    except (LookupError, UnicodeError):
-        pass
-    try:
-        # Incremental, because the size cap may have cut a character in half.
-        return codecs.getincrementaldecoder("utf-8")().decode(body)
-    except UnicodeDecodeError:
-        return body.decode("cp1252", errors="replace")
+    return text
 
 
 def is_html(text: str, content_type: str) -> bool:

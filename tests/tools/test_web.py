@@ -145,7 +145,11 @@ async def test_failures_name_their_cause(call, site, page, reason):
         ("“café”".encode("cp1252"), "text/plain", "“café”"),
         ("<meta charset=sjis>猫".encode("sjis"), "text/html", "<meta charset=sjis>猫"),
         ("café".encode(), "text/plain; charset=zlib", "café"),
-        ("café".encode()[:-1], "", "caf"),
+        ("déjà café".encode()[:-1], "", "déjà caf\ufffd"),
+        ("café".encode(), "text/html; charset=ISO-8859-1", "café"),
+        ("“café”".encode("cp1252"), "text/html; charset=ISO-8859-1", "“café”"),
+        ("5 €".encode("iso-8859-15"), "text/html; charset=ISO-8859-15", "5 €"),
+        ("Привет".encode("koi8-r"), "text/plain; charset=koi8-r", "Привет"),
     ],
 )
 def test_decoding(body, content_type, text):
