@@ -132,5 +132,6 @@ async def _wait_for_reader(transport: Any) -> None:
 def _unread(transport: Any) -> int:
     if transport is None or not transport.connected:
         return 0
-    # Twisted tells a producer only that the buffer is full, not whether it is moving.
+    # A producer hears only "full" and "empty", so it could not tell a slow reader of one large
+    # message from a stalled one. These attributes are private: pyproject.toml caps Twisted.
     return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)

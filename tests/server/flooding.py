@@ -43,6 +43,7 @@ async def one_large_message(scope, receive, send):
     await receive()
     await send({"type": "websocket.accept"})
     await send({"type": "websocket.send", "bytes": b"x" * limits.SOCKET_MESSAGE_BYTES})
+    await send({"type": "websocket.send", "text": "end"})
 
 
 @csrf_exempt

@@ -69,11 +69,15 @@ def test_a_reader_that_pauses_loses_nothing(server):
         assert any(total > 40 * limits.MIB for total in received)
 
 
-def test_the_largest_socket_message_arrives_whole(server):
+def test_the_largest_socket_message_arrives_whole_even_at_a_slow_reader(server):
+    """The second message waits for longer than a stall may last, while the first one moves."""
     with wire.open_socket(server, "/large") as stream:
         assert wire.status(stream) == 101
         assert int.from_bytes(stream.read(10)[2:]) == limits.SOCKET_MESSAGE_BYTES
-        assert len(stream.read(limits.SOCKET_MESSAGE_BYTES)) == limits.SOCKET_MESSAGE_BYTES
+        for _ in range(limits.SOCKET_MESSAGE_BYTES // limits.MIB):
+            assert len(stream.read(limits.MIB)) == limits.MIB
+            time.sleep(0.04)
+        assert stream.read(5) == b"\x81\x03end"
 
 
 def test_sockets_check_host_and_origin(server):
