@@ -85,6 +85,9 @@ STORAGES = {
     "staticfiles": {"BACKEND": "explorer.web.assets.StampedStorage"},
 }
 STATICFILES_DIRS = [_assets / "static"]
+SERVESTATIC_USE_FINDERS = SERVESTATIC_AUTOREFRESH = True  # There is no collectstatic step.
+SERVESTATIC_ALLOW_ALL_ORIGINS = False
+SERVESTATIC_ALLOW_UNSAFE_SYMLINKS = True  # Some installers link each file to their cache.
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -65,9 +65,10 @@ def test_a_static_file_is_kept_only_under_its_current_version(client):
 
 def test_static_files_are_revalidated(client):
     first = client.get("/static/css/notice.css")
-    assert first["Content-Type"] == "text/css; charset=utf-8"
+    assert first["Content-Type"] == 'text/css; charset="utf-8"'
+    assert "Access-Control-Allow-Origin" not in first
     again = client.get("/static/css/notice.css", headers={"If-None-Match": first["ETag"]})
-    assert (again.status_code, again.content) == (304, b"")
+    assert (again.status_code, b"".join(again)) == (304, b"")
 
 
 @pytest.mark.parametrize("name", ["../pyproject.toml", "%2e%2e/manage.py", "css", "", "a%00b"])
