@@ -1,6 +1,7 @@
 """Damaged, oversized and oddly saved files."""
 
 import json
+import re
 from collections import Counter
 from contextlib import suppress
 
@@ -64,27 +65,38 @@ def gemini():
 def others():
     """An OpenCode export, and lines of Cursor's, umwelten's and a plain list."""
     parts = [{"type": "tool", "state": {"status": "completed", "output": "ok"}}]
+    asked = {"info": {"role": "user"}, "parts": [{"type": "text", "text": "café"}]}
+    answered = {"info": {"role": "assistant"}, "parts": parts}
     return [
-        [{"info": {"id": "ses"}, "messages": [{"info": {"role": "assistant"}, "parts": parts}]}],
-        [{"role": role, "message": {"content": [tool_use("a")]}} for role in ("user", "assistant")],
-        [{"type": "umwelten_compaction"}, {"type": "user", "message": {"content": "hi"}}],
-        [{"role": "user", "content": "hi"}, {"role": "tool", "content": [{"output": {}}]}],
+        [{"info": {"id": "ses"}, "messages": [asked, answered]}],
+        [
+            {"role": "user", "message": {"content": [{"type": "text", "text": "café"}]}},
+            {"role": "assistant", "message": {"content": [tool_use("a")]}},
+        ],
+        [{"type": "umwelten_compaction"}, {"type": "user", "message": {"content": "café"}}],
+        [{"role": "user", "content": "café"}, {"role": "tool", "content": [{"output": {}}]}],
     ]
 
 
 LOGS = [claude(), codex(), pi(), gemini(), *others()]
+"""Each begins with the prompt "café"."""
 
 
-def assert_sound(path):
-    """Either a clear refusal, or a session that can be stored and continued."""
-    with suppress(TranscriptError):
-        transcript = read_file(path)
-        beats = find_beats(transcript.entries)
-        assert [beat.start for beat in beats[1:]] == [beat.end for beat in beats[:-1]]
-        assert sum(beat.number > 0 for beat in beats) == len(said(transcript))
-        for beat in beats:
-            assert problems(context_at(transcript.entries, beat.number)) == []
-        assert len(rows_of(transcript, path).entries) == len(transcript.entries)
+def opening(lines):
+    """The lines up to the one that holds the first prompt."""
+    return lines[: 1 + next(i for i, line in enumerate(lines) if "café" in repr(line))]
+
+
+def read_soundly(path, skipped=None):
+    """The session, checked to be one that can be stored and continued."""
+    transcript = read_file(path, skipped)
+    beats = find_beats(transcript.entries)
+    assert [beat.start for beat in beats[1:]] == [beat.end for beat in beats[:-1]]
+    assert sum(beat.number > 0 for beat in beats) == len(said(transcript))
+    for beat in beats:
+        assert problems(context_at(transcript.entries, beat.number)) == []
+    assert len(rows_of(transcript, path).entries) == len(transcript.entries)
+    return transcript
 
 
 @pytest.fixture(scope="module")
@@ -93,26 +105,39 @@ def path(tmp_path_factory):
 
 
 @given(st.sampled_from(LOGS), st.data())
-def test_truncated_input(path, lines, data):
-    whole = write_lines(path, lines).read_bytes()
-    path.write_bytes(whole[: data.draw(st.integers(0, len(whole)))])
-    assert_sound(path)
+def test_a_file_cut_before_its_first_prompt_ends_is_refused_or_has_no_prompt(path, lines, data):
+    whole = write_lines(path, opening(lines)).read_bytes().rstrip()
+    path.write_bytes(whole[: data.draw(st.integers(0, len(whole) - 1))])
+
+    try:
+        assert said(read_soundly(path)) == []
+    except TranscriptError as refusal:
+        assert re.search("It is empty|no usable record|not JSON|format is unknown", str(refusal))
 
 
-@given(st.data())
-def test_a_cut_costs_only_the_unfinished_line(path, data):
-    whole = write_lines(path, claude()).read_bytes()
-    cut = whole[: data.draw(st.integers(whole.index(b"\n") + 1, len(whole)))]
-    path.write_bytes(cut)
-    entries = read_file(path).entries
-    path.write_bytes(cut[: cut.rindex(b"\n") + 1])
+@given(st.sampled_from([lines for lines in LOGS if opening(lines) != lines]), st.data())
+def test_a_later_cut_costs_only_the_unfinished_line(path, lines, data):
+    kept = data.draw(st.integers(len(opening(lines)), len(lines) - 1))
+    unfinished = write_lines(path, [lines[kept]]).read_bytes().rstrip()
+    expected = read_soundly(write_lines(path, lines[:kept]), before := Counter())
+    with path.open("ab") as file:
+        file.write(unfinished[: data.draw(st.integers(1, len(unfinished) - 1))])
 
-    assert entries == read_file(path).entries or whole[len(cut) :].startswith(b"\n")
+    found = read_soundly(path, skipped := Counter())
+
+    assert said(found)[0] == "café"
+    assert (found.entries, skipped - before) == (expected.entries, {files.UNFINISHED: 1})
 
 
-@given(st.sampled_from(LOGS).flatmap(lambda lines: st.lists(st.sampled_from(lines), max_size=20)))
-def test_shuffled_repeated_and_missing_lines(path, lines):
-    assert_sound(write_lines(path, lines))
+@given(st.sampled_from([lines for lines in LOGS if len(lines) > 1]), st.data())
+def test_shuffled_repeated_and_missing_lines_lose_no_prompt_unseen(path, lines, data):
+    start = lines[: len(opening(lines)) + 1]  # Codex writes a prompt on two lines.
+    drawn = start + data.draw(st.lists(st.sampled_from(lines[1:]), max_size=20))
+
+    found = read_soundly(write_lines(path, drawn))
+
+    assert "café" in said(found) or found.abandoned_prompts
+    assert set(said(found)) <= {prompt for prompt in ("café", "two") if repr(prompt) in repr(drawn)}
 
 
 def with_one_value_replaced(value, odd):
@@ -129,8 +154,15 @@ def with_one_value_replaced(value, odd):
 @pytest.mark.parametrize("odd", [None, -1e300, [{"a": {}}]], ids=str)
 def test_any_field_may_have_the_wrong_type(path, odd):
     for lines in LOGS:
+        start = opening(lines)
         for damaged in list(with_one_value_replaced(lines, odd))[1:]:
-            assert_sound(write_lines(path, damaged))
+            write_lines(path, damaged)
+            if damaged[: len(start)] == start:
+                found = read_soundly(path)
+                assert "café" in said(found) or found.abandoned_prompts, damaged
+            else:  # The damage may have taken what tells its format.
+                with suppress(TranscriptError):
+                    read_soundly(path)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
@@ -141,6 +173,19 @@ def test_a_file_reads_alike_however_it_was_saved(path, encoding, newline):
     skipped = Counter()
 
     assert (read_file(path, skipped), skipped) == (clean, {})
+
+
+@pytest.mark.parametrize(
+    ("encoding", "bad"), [("utf-8", b"\xe9"), ("utf-16-le", b"\x00\xd8")], ids=["8", "16"]
+)
+def test_bad_bytes_are_replaced_and_counted_but_a_replacement_character_is_not(path, encoding, bad):
+    lines = ClaudeLog().turn("café").turn("\ufffd").lines
+    saved = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines).encode(encoding)
+    path.write_bytes(saved.replace("é".encode(encoding), bad))
+    skipped = Counter()
+
+    assert said(read_file(path, skipped)) == ["caf\ufffd", "\ufffd"]
+    assert skipped == {files.MISENCODED: 1}
 
 
 def test_half_a_surrogate_pair_is_replaced(path):
