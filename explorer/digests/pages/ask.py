@@ -19,6 +19,7 @@ from explorer.common.consent import Consent
 from explorer.common.errors import EXPLAINED
 from explorer.common.threads import in_thread
 from explorer.digests.answers import CITATION, Answer, ask
+from explorer.digests.pages.forms import AskForm
 from explorer.digests.readers import open_reader
 from explorer.digests.scopes import Scope
 from explorer.explorations.models import SourceSession
@@ -44,7 +45,7 @@ async def page(request: HttpRequest) -> HttpResponse:
 @require_POST
 async def answer(request: HttpRequest) -> StreamingHttpResponse:
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    frames = _frames(request.POST)
+    frames = _frames(AskForm.read(request.POST))
     return StreamingHttpResponse(frames, content_type="application/x-ndjson", headers=headers)
 
 
@@ -63,14 +64,14 @@ def _scope(address: str) -> Scope:
     return Scope.of(sessions_of(chosen), chosen.name or "Untitled")
 
 
-async def _frames(form: QueryDict) -> AsyncIterator[str]:
-    question, latest, due = form.get("question", ""), None, 0.0
+async def _frames(form: dict[str, Any]) -> AsyncIterator[str]:
+    question, latest, due = form["question"], None, 0.0
     try:
-        model = await open_reader(form.get("model", "").strip())
-        if (consent := Consent(model, private=True)).is_pending(form.get("consent")):
+        model = await open_reader(form["model"])
+        if (consent := Consent(model, private=True)).is_pending(form["consent"]):
             yield _frame(question, None, consent=consent, done=True)
             return
-        scope = await in_thread(_scope, form.get("scope", ""))
+        scope = await in_thread(_scope, form["scope"])
         async with aclosing(ask(question, model, scope)) as growing:
             async for latest in growing:
                 if monotonic() >= due or latest.waiting:

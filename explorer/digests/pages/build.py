@@ -12,6 +12,7 @@ from explorer.common.jobs import stop_all
 from explorer.common.threads import in_thread
 from explorer.digests.builds import Build
 from explorer.digests.models import digest_of
+from explorer.digests.pages.forms import ReaderForm
 from explorer.digests.pages.jobs import DigestJob
 from explorer.digests.pipeline import Recipe
 from explorer.digests.readers import open_reader
@@ -25,15 +26,16 @@ async def start(request: HttpRequest, pk: int) -> HttpResponse:
     session = await in_thread(get_session, pk)
     if DigestJob.running(str(pk)):
         return await _slot(request, pk)
-    model = await open_reader(request.POST.get("model", "").strip())
+    form = ReaderForm.read(request.POST)
+    model = await open_reader(form["model"])
     only = SourceSession.objects.filter(pk=pk)
     build = await Build.plan(only, model, await Recipe.for_model(model), force=True)
     if not build.items:
         raise Refusal("There is nothing to digest: nothing in this session was asked or answered.")
     digest = await in_thread(digest_of, session)
     is_current = bool(digest and digest.complete and not digest.is_stale)
-    consent, posted = build.consent, request.POST.get("consent")
-    if posted != consent.key and (consent.is_needed or is_current or "review" in request.POST):
+    consent = build.consent
+    if form["consent"] != consent.key and (consent.is_needed or is_current or form["review"]):
         shown = {"session": session, "consent": consent, "is_current": is_current}
         sheet = await _render(request, "digests/consent.html", shown)
         return retarget(reswap(sheet, "innerHTML"), "#sheet-body")

@@ -26,10 +26,25 @@ from explorer.explorations.saved.membership import (
     writing_manifest,
 )
 from explorer.explorations.saved.store import SavedExplorationStore
+from explorer.web.forms import Flag, Form, Text, Words
 
 GROUPS_PER_PAGE = 20
 
 _CANDIDATES_SHOWN = 6
+
+
+class _SaveForm(Form):
+    into = Text()
+    """The address of a saved Exploration to add to. Without it, a new one is made."""
+    folder = Text(strip=False)
+    name = Text()
+
+
+class _MembersForm(Form):
+    find = Words()
+    add = Text()
+    remove = Text(None)
+    delete = Flag()
 
 
 @require_safe
@@ -80,13 +95,14 @@ def save(request: HttpRequest) -> HttpResponse:
         ]
         shown = {"exploration": chosen, "folders": folders, "others": others}
         return render(request, "explorations/save.html", shown | {"address": query_of(chosen)})
+    form = _SaveForm.read(request.POST)
     with writing_manifest():
-        if into := request.POST.get("into"):
+        if into := form["into"]:
             store, name = _manifest_of(exploration_at(QueryDict(into)))
             return HttpResponseClientRedirect(url_of(store.add(name, chosen.members)))
-        if (folder := Path(request.POST.get("folder", ""))) not in folders:
+        if (folder := Path(form["folder"])) not in folders:
             raise Refusal("Choose one of the folders on offer.")
-        kept = save_in(folder, chosen, request.POST.get("name", ""))
+        kept = save_in(folder, chosen, form["name"])
         return HttpResponseClientRedirect(url_of(kept))
 
 
@@ -94,7 +110,7 @@ def save(request: HttpRequest) -> HttpResponse:
 def candidates(request: HttpRequest) -> HttpResponse:
     """The sessions that could be added, by words of their title or by id."""
     ids = [member.source_session_id for member in exploration_at(request.GET).members]
-    typed = request.GET.get("find", "").replace("\0", " ").strip()[:500]
+    typed = _MembersForm.read(request.GET)["find"]
     sessions = SourceSession.objects.matching().top_level().exclude(public_id__in=ids)
     for word in typed.split()[:12]:
         sessions = sessions.filter(title__icontains=word)
@@ -112,14 +128,15 @@ def candidates(request: HttpRequest) -> HttpResponse:
 def change(request: HttpRequest) -> HttpResponse:
     """Adds a member to a saved Exploration, removes one, or deletes the manifest."""
     store, name = _manifest_of(exploration_at(request.GET))
+    form = _MembersForm.read(request.POST)
     with writing_manifest(), invalid_if(UnknownSession):
-        if "delete" in request.POST:
+        if form["delete"]:
             store.delete(name)
             return HttpResponseClientRedirect(reverse("explorations:saved"))
-        if "remove" in request.POST:
-            store.remove(name, request.POST.get("remove", ""))
+        if form["remove"] is not None:
+            store.remove(name, form["remove"])
         else:
-            store.add(name, [Member.of(resolve(request.POST.get("add", "")))])
+            store.add(name, [Member.of(resolve(form["add"]))])
     return HttpResponseClientRefresh()
 
 
