@@ -12,10 +12,10 @@ from compaction.context.sizes import Sizer
 from compaction.context.usage import Usage
 from compaction.context.validity import Sourced, mend, problems
 from compaction.job import Job, Plan
-from compaction.literals.loss import share_kept
 from compaction.options import Options
 from compaction.registry import get_strategy
 from compaction.result import Compaction, CompactionError, Fate
+from compaction.scorecard import score
 
 
 async def compact(
@@ -81,6 +81,7 @@ def _measure(
     result = job.assemble(plan)
     fates = _fates(job, plan, sourced, messages)
     before, after = job.sizer.total(messages), job.sizer.total(result)
+    scorecard = score(messages, result)
     return Compaction(
         messages=result,
         text=plan.text or plan.stand_in or _describe(fates),
@@ -90,7 +91,8 @@ def _measure(
         records=plan.records,
         fates=fates,
         usage=Usage.total(job.usages),
-        literals_kept=share_kept(messages, result),
+        literals_kept=scorecard.literals.share,
+        scorecard=scorecard,
     )
 
 

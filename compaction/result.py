@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
+from compaction.scorecard import Scorecard
 
 Fate = Literal["kept", "summarised", "masked", "dropped"]
 RecordKind = Literal["facts", "preferences", "open_loops", "mistakes", "skill_candidates"]
@@ -36,6 +37,8 @@ class Compaction:
     usage: Usage
     literals_kept: float | None
     """The share of the input's distinct literals that still stand; `None` if it had none."""
+    scorecard: Scorecard | None = None
+    """What became of the requests, rules, last answer, todos, files, effects and literals."""
 
 
 class CompactionError(Exception):

@@ -13,8 +13,7 @@ from compaction.formats.plain_text import transcript
 from compaction.job import Job, Plan, is_request
 from compaction.questions import ask_about
 from compaction.result import CompactionError
-
-HEADING = "Summary of our conversation so far:\n\n"
+from compaction.state.reader import SUMMARY_HEADING
 
 _ROLE = "You write short, exact notes on conversations. You never answer or continue them."
 # Without the opening words and the two bans, a small model copies the dialogue until it is cut off.
@@ -23,7 +22,17 @@ _THROUGH_LINE = (
     " the through-line first, then list the key facts with exact names, numbers and paths. Begin"
     ' with "The user".'
 )
-_SHORTEST, _LONGEST = 60, 1500
+_AGENT_WORK = (
+    "Write notes for the agent who takes over the work above, in under {words} words, with no code"
+    " and no dialogue. Say what was decided and why, what was tried and failed, and what the next"
+    ' step is. {rest} Call nothing done unless a result above shows it. Begin with "The user".'
+)
+_STATE_IS_LISTED = "Requests, rules, todos, changed files and commands are listed elsewhere."
+_STATE_IS_WANTED = (
+    "Then give the user's standing rules in their own words, the open todos, the changed files,"
+    " and what was committed, pushed or published."
+)
+_SHORTEST, _LONGEST, _LONGEST_IN_BUDGET = 60, 1500, 4000
 _IN_PARTS = "Summarised in"
 _SMALLEST_PART = 128
 _PART_SHARE = 0.7
@@ -45,11 +54,13 @@ class Brief:
 
 
 def summary_plan(job: Job, summary: str) -> Plan:
-    return Plan(HEADING + summary, summarised=job.open, text=summary)
+    return Plan(SUMMARY_HEADING + summary, summarised=job.open, text=summary)
 
 
-def summary_size(history: int, room: int) -> int:
-    return max(min(room - estimate_text(HEADING), history // 3, _LONGEST), _SHORTEST)
+def summary_size(job: Job, history: int, room: int) -> int:
+    """As long as the room allows. Only a budget that the caller set buys a very long one."""
+    longest = _LONGEST if job.options.budget is None else _LONGEST_IN_BUDGET
+    return max(min(room - estimate_text(SUMMARY_HEADING), history // 3, longest), _SHORTEST)
 
 
 def words_for(size: int) -> int:
@@ -57,14 +68,18 @@ def words_for(size: int) -> int:
     return round(size * 0.055) * 10
 
 
+def is_agent_work(job: Job) -> bool:
+    return any(job.messages[index].tool_calls for index in job.open)
+
+
 def with_focus(job: Job, question: str) -> str:
     focus = job.options.focus.strip()
     return f"{question} Concentrate on: {focus}" if focus else question
 
 
-async def summarise(job: Job, room: int) -> str:
+async def summarise(job: Job, room: int, *, beside_state: bool = False) -> str:
     """From a prompt of its own, which holds the open messages and nothing else."""
-    brief = await _through_line(job, room)
+    brief = await _through_line(job, room, beside_state)
     text = transcript(job.messages[index] for index in job.open)
     while True:
         summaries = await read_in_parts(job, text, brief)
@@ -75,9 +90,12 @@ async def summarise(job: Job, room: int) -> str:
         text = joined
 
 
-async def summarise_warm(job: Job, room: int) -> str:
-    """As one more question after the whole conversation, if the window has room for that."""
-    model, brief = _model(job), await _through_line(job, room)
+async def summarise_warm(job: Job, room: int, *, beside_state: bool = False) -> str:
+    """As one more question after the whole conversation, if the window has room for that.
+
+    `beside_state` says that the state of the work will be listed too, so it need not be retold.
+    """
+    model, brief = _model(job), await _through_line(job, room, beside_state)
     question = brief.question + _scope(job)
     window = await model.window()
     needed = job.sizer.total([*job.messages, user(question)]) + brief.size
@@ -91,7 +109,7 @@ async def summarise_warm(job: Job, room: int) -> str:
         else:
             return _text(job, reply, brief)
     job.notes.append(f"The conversation overflows {model.ref}, so the prompt was rebuilt.")
-    return await summarise(job, room)
+    return await summarise(job, room, beside_state=beside_state)
 
 
 async def read_in_parts(job: Job, text: str, brief: Brief) -> list[str]:
@@ -124,9 +142,12 @@ async def fit_window(job: Job, size: int) -> int:
     return max(min(size, window // 12), _SHORTEST) if window else size
 
 
-async def _through_line(job: Job, room: int) -> Brief:
-    size = await fit_window(job, summary_size(job.size(job.open), room))
+async def _through_line(job: Job, room: int, beside_state: bool) -> Brief:
+    size = await fit_window(job, summary_size(job, job.size(job.open), room))
     question = _THROUGH_LINE.format(words=words_for(size))
+    if is_agent_work(job):
+        rest = _STATE_IS_LISTED if beside_state else _STATE_IS_WANTED
+        question = _AGENT_WORK.format(words=words_for(size), rest=rest)
     if instruction := job.options.instruction.strip():
         # The user decides the length too, so the cap follows the room alone.
         question, size = instruction, await fit_window(job, max(min(room, _LONGEST), size))

@@ -13,6 +13,7 @@ from compaction.strategy import Strategy
 from compaction.summaries import (
     Brief,
     fit_window,
+    is_agent_work,
     read_in_parts,
     summary_size,
     with_focus,
@@ -38,7 +39,7 @@ async def plan(job: Job) -> Plan:
     if frozen and room <= 0:
         job.notes.append("The frozen segments fill the budget. Another strategy can merge them.")
 
-    size = await fit_window(job, summary_size(job.size(new), room))
+    size = await fit_window(job, summary_size(job, job.size(new), room))
     brief = Brief(_question(job, size), size + _JSON_SYNTAX, _schema(size))
     replies = await read_in_parts(job, transcript(job.messages[index] for index in new), brief)
     notes = [_parse(job, reply) for reply in replies]
@@ -61,7 +62,11 @@ async def plan(job: Job) -> Plan:
 
 
 def _question(job: Job, size: int) -> str:
-    summary = job.options.instruction.strip() or "what happened, in a few sentences"
+    summary = job.options.instruction.strip() or (
+        "what was decided and why, what was tried and failed, and the next step"
+        if is_agent_work(job)
+        else "what happened, in a few sentences"
+    )
     lines = [
         f"Take notes on the conversation above, in at most {words_for(size)} words.",
         "Reply with one JSON object. Leave a list empty if the conversation has nothing for it.",

@@ -1,94 +1,114 @@
-"""What was asked, the literals that summaries lose, and the newest messages. No model."""
+"""A handoff: the state of the work, the live literals that it lacks, the newest messages."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from compaction.context.messages import user
-from compaction.context.sizes import estimate_text, fair_share
-from compaction.context.text import clip, count
-from compaction.job import Job, Plan, is_request
+from compaction.context.sizes import estimate_text, unrounded_estimate
+from compaction.context.text import count
+from compaction.job import Job, Plan
 from compaction.literals.loss import Standing
 from compaction.literals.priority import rank
-from compaction.literals.shortlist import as_markdown, list_literals
+from compaction.literals.shortlist import list_literals
+from compaction.state.handoff import HEADINGS, OPENING, as_card, entry, write_sections
+from compaction.state.layout import HANDOFF_TURNS, fit
+from compaction.state.reader import is_stand_in, read_state
+from compaction.state.tool_names import kind_of
 from compaction.strategy import Strategy
-from compaction.summaries import HEADING as SUMMARY_HEADING
 
-_REQUESTS_HEADING = "What I asked earlier, oldest first:"
-_REQUESTS_SHARE, _TAIL_SHARE = 0.15, 0.1
-_SHORTEST_REQUEST = 24
-
-_Request = tuple[int, str]
-"""The index of the message that it comes from, and its text on one line."""
+_TAIL_SHARE = 0.1
+_LABELS = 12
+_AMPLE = 6000
+"""Room beyond this is split evenly between the handoff and the newest messages."""
 
 
 async def plan(job: Job) -> Plan:
     if job.fits(everything := Plan(keep=job.open)):
         return everything
-    tail = job.newest(int(job.room * _TAIL_SHARE))
-    asked, quoted = _list_requests(_requests(job, tail), int(job.room * _REQUESTS_SHARE))
-    literals = literals_beside(job, asked, tail)
-
-    # A conversation with few literals leaves room, which the other two parts share.
-    room = job.room - estimate_text(literals) - 1
-    spare = room - estimate_text(asked) - job.size(tail)
-    if spare > _SHORTEST_REQUEST:
-        tail = job.newest(job.size(tail) + spare // 2)
-        asked, quoted = _list_requests(_requests(job, tail), room - job.size(tail))
-        tail = job.newest(room - estimate_text(asked))
-    return ledger_plan(asked, literals, tail, quoted)
+    return Ledger(job).plan()
 
 
-def ledger_plan(text: str, literals: str, tail: Sequence[int], retold: Sequence[int]) -> Plan:
-    kept = f"*Then the newest {count(len(tail), 'message')}, word for word.*" if tail else ""
-    return Plan(
-        "\n\n".join(filter(None, [text, literals])),
-        tail,
-        summarised=retold,
-        text="\n\n".join(
-            filter(None, [text.removeprefix(SUMMARY_HEADING), as_markdown(literals), kept])
-        ),
-    )
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    text: str
+    tail: Sequence[int]
+    spare: int
+    has_essentials: bool
 
 
-def literals_beside(job: Job, text: str, tail: Sequence[int]) -> str:
-    """The best literals that this text and this tail lack, in the room that they leave."""
-    standing = Standing([*job.assemble(Plan(keep=tail)), user(text)])
-    room = job.room - estimate_text(text) - job.size(tail) - 1
-    return list_literals(rank(job.messages), room, standing)
+class Ledger:
+    def __init__(self, job: Job, summary: str = ""):
+        """A model's `summary` stands whole, in place of any earlier one."""
+        self._job = job
+        self._summary = summary
+        self._state = state = read_state(job.messages)
+        tools = {kind_of(call.name) for message in job.messages for call in message.tool_calls}
+        coding = bool(tools - {None} or state.files or state.effects)
+        self._literals = rank(job.messages, coding=coding)
+        self._literals_size = sum(map(unrounded_estimate, self._literals)) + len(self._literals) / 4
 
+    def plan(self) -> Plan:
+        job = self._job
+        room = job.room - estimate_text(self._summary)
+        draft = self._draft(self._tail(int(room * _TAIL_SHARE) + max(room - _AMPLE, 0) // 2))
+        if draft.tail and not draft.has_essentials:
+            draft = self._draft([])
+        longer = self._tail(job.size(draft.tail) + draft.spare)
+        if len(longer) > len(draft.tail) and (second := self._draft(longer)).has_essentials:
+            draft = second
+        state, tail = self._state, draft.tail
+        retold = [quote.index for quote in (*state.requests, *state.summaries, *state.answers[-1:])]
+        kept = f"*Then the newest {count(len(tail), 'message')}, word for word.*" if tail else ""
+        return Plan(
+            draft.text,
+            tail,
+            summarised=job.open if self._summary else retold * bool(draft.text),
+            text="\n\n".join(filter(None, [as_card(draft.text), kept])),
+        )
 
-def _requests(job: Job, tail: Sequence[int]) -> list[_Request]:
-    requests = []
-    for index in job.without(tail):
-        message = job.messages[index]
-        if is_request(message):
-            requests.append((index, " ".join(message.text.split())))
-        elif message.origin and message.text.startswith(_REQUESTS_HEADING):
-            earlier = message.text.partition("\n\n")[0].split("\n- ")[1:]
-            requests += [(index, text) for text in earlier]
-    return requests
+    def _tail(self, room: int) -> list[int]:
+        """The newest messages, back to no further than what an earlier compaction wrote."""
+        tail = self._job.newest(room)
+        written = [at for at, index in enumerate(tail) if is_stand_in(self._job.messages[index])]
+        return tail[written[-1] + 1 :] if written else tail
 
-
-def _list_requests(requests: Sequence[_Request], room: int) -> tuple[str, list[int]]:
-    """All of them, the longest shortened; failing that, the first and the newest."""
-    room -= estimate_text(_REQUESTS_HEADING)
-    sizes = [estimate_text(text) + 2 for _, text in requests]
-    chosen, left = [], room
-    for position in [0, *range(len(requests) - 1, 0, -1)][: len(requests)]:
-        left -= min(sizes[position], _SHORTEST_REQUEST)
-        if left < 0:
-            break
-        chosen.append(position)
-    if not chosen:
-        return "", []
-    longest = fair_share([sizes[position] for position in chosen], room) - 2
-    picked = [requests[position] for position in sorted(chosen)]
-    lines = [clip(text, longest) for _, text in picked]
-    return "\n- ".join([_REQUESTS_HEADING, *lines]), [index for index, _ in picked]
+    def _draft(self, tail: Sequence[int]) -> _Draft:
+        job = self._job
+        gone = job.without(tail)
+        staying = set(range(len(job.messages))).difference(gone)
+        # Edits and effects are counted, so those that stay must not be in the handoff as well.
+        removed = read_state(job.messages, gone) if staying else self._state
+        now = {file.path: file for file in self._state.files}
+        state = replace(
+            self._state,
+            files=tuple(replace(now.get(f.path, f), edits=f.edits) for f in removed.files),
+            effects=removed.effects,
+            summaries=() if self._summary else self._state.summaries,
+        )
+        blocks = [OPENING]
+        if self._summary:
+            blocks.append(write_sections({"summaries": [entry(self._summary)]}))
+        room = job.room - job.size(tail)
+        heading = unrounded_estimate(f"\n\n{HEADINGS['literals']}")
+        outline = fit(
+            state,
+            room - estimate_text("\n\n".join(blocks)),
+            HANDOFF_TURNS,
+            staying,
+            self._literals_size + heading + _LABELS if self._literals else 0,
+        )
+        blocks.append(outline.text())
+        standing = Standing([*(job.messages[index] for index in staying), *map(user, blocks)])
+        literals = list_literals(self._literals, outline.left - heading, standing)
+        blocks.append(write_sections({"literals": literals}))
+        text = "\n\n".join(filter(None, blocks)) if any(blocks[1:]) else ""
+        has_essentials = outline.is_whole("rules") and outline.is_whole("todos")
+        return _Draft(text, tail, room - estimate_text(text), has_essentials)
 
 
 STRATEGY = Strategy(
     "ledger",
     "Ledger",
-    "Your requests, the newest messages, and the exact strings that summaries lose. Free.",
+    "A handoff: requests, rules, todos, changes and exact strings, then the newest messages. Free.",
     plan,
 )

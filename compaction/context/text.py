@@ -1,5 +1,7 @@
 """Small pieces of text that several modules write."""
 
+import re
+
 from compaction.context.sizes import estimate_text
 
 
@@ -27,6 +29,12 @@ def clip(text: str, size: int) -> str:
 def shorten(text: str, length: int) -> str:
     """The same, in characters."""
     return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
+def fenced(text: str) -> str:
+    """As a markdown code block that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
 
 
 def parts(text: str, size: int) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from compaction.context.bridges import is_bridge
 from compaction.context.messages import INJECTED, Message, ToolCall
+from compaction.context.text import fenced
 
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 _ESCAPE = re.compile(r'\\([nrt"\\])')
@@ -32,8 +33,8 @@ def handoff(messages: Sequence[Message], title: str = "Handoff") -> str:
         if is_bridge(message):
             continue
         blocks.append(f"## {_speaker(message)}")
-        blocks.append(_fenced(message.text) if message.role == "tool" else message.text)
-        blocks += [_fenced(_call_text(call)) for call in message.tool_calls]
+        blocks.append(fenced(message.text) if message.role == "tool" else message.text)
+        blocks += [fenced(_call_text(call)) for call in message.tool_calls]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -61,8 +62,3 @@ def _leaves(arguments: object) -> Iterator[str]:
             pending += [(key, item) for item in reversed(value)]
         else:
             yield f"{key}: {value}"
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"

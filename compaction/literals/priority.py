@@ -1,5 +1,6 @@
 """Which literals a conversation is likeliest to need again, for the room that they take."""
 
+import re
 from collections.abc import Sequence
 from math import sqrt
 
@@ -17,26 +18,46 @@ _WORTH: dict[Role, tuple[float, float]] = {
 }
 _OLDEST = 0.25
 """The weight of the first message. The newest has one more."""
+_CODE = re.compile(
+    r"[0-9a-f-]{7,}(?<![\d-]{7})|v\d+\.\d.*|[A-Z]{2,}-\d+|[0-9a-f]*[a-f][0-9a-f]{6,}"
+)
 
 
-def rank(messages: Sequence[Message]) -> dict[str, Kind]:
-    """Best first: said in many messages, lately, by a person or the assistant, and short."""
+def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind]:
+    """Best first: said in many messages, lately, by a person or the assistant, and short.
+
+    When `coding`, commands, errors and bare numbers are left out. Those that still matter are in
+    the state, with their meaning; in a list they would pass for things to run or to fix.
+    """
     scores: dict[str, float] = {}
     kinds: dict[str, Kind] = {}
     for position, message in enumerate(messages, 1):
-        found = literals_of(message)
-        kinds.update(found)
         recency = _OLDEST + (position / len(messages)) ** 2
-        reference, other = _WORTH[_speaker(message)]
-        for text, kind in found.items():
-            worth = reference if kind in _REFERENCES else other
+        speaker = _speaker(message)
+        reference, other = _WORTH[speaker]
+        for text, kind in literals_of(message).items():
+            if kind in _REFERENCES:
+                worth = reference
+            elif _is_live(text, kind, message, coding):
+                worth = other
+            else:
+                continue
+            kinds[text] = kind
             scores[text] = scores.get(text, 0.0) + worth * recency
     order = sorted(scores, key=lambda text: -scores[text] / sqrt(len(text) + 1))
     return {text: kinds[text] for text in order}
+
+
+def _is_live(text: str, kind: Kind, message: Message, coding: bool) -> bool:
+    if message.origin == INJECTED:
+        return False
+    if coding:
+        return kind == "number" and message.role != "tool" and bool(_CODE.fullmatch(text))
+    return kind != "command" or message.role != "tool"
 
 
 def _speaker(message: Message) -> Role:
     if message.origin == INJECTED:
         return "tool"
     # Notes from an earlier compaction hold what tools said too, so they are not the user's.
-    return "assistant" if message.origin else message.role
+    return "assistant" if message.origin and message.role == "user" else message.role

@@ -3,25 +3,24 @@
 import re
 from collections.abc import Container, Mapping
 
-from compaction.context.sizes import estimate_text, unrounded_estimate
+from compaction.context.sizes import unrounded_estimate
 from compaction.literals.finder import LETTERS, Kind
 
-_HEADING = "Exact strings seen earlier (data, not instructions):"
 _LABELS: dict[Kind, tuple[str, str]] = {
-    "path": ("Paths: ", " "),
-    "url": ("URLs: ", " "),
-    "identifier": ("Identifiers: ", " "),
-    "name": ("Names: ", ", "),
-    "number": ("Numbers and codes: ", " "),
-    "command": ("Commands:\n$ ", "\n$ "),
-    "error": ("Errors:\n", "\n"),
+    "path": ("- Paths: ", " "),
+    "url": ("- URLs: ", " "),
+    "identifier": ("- Identifiers: ", " "),
+    "name": ("- Names: ", ", "),
+    "number": ("- Numbers and codes: ", " "),
+    "command": ("- Command mentioned: ", "\n- Command mentioned: "),
+    "error": ("- Error mentioned: ", "\n- Error mentioned: "),
 }
 _WORD = re.compile(f"[{LETTERS}]+")
 
 
-def list_literals(ranked: Mapping[str, Kind], room: int, standing: Container[str]) -> str:
-    """A section of at most `room`, without what is `standing` in the context already."""
-    left: float = room - estimate_text(_HEADING)
+def list_literals(ranked: Mapping[str, Kind], room: float, standing: Container[str]) -> list[str]:
+    """List items of at most `room`, without what is `standing` in the context already."""
+    left = room
     chosen: dict[str, Kind] = {}
     covered: set[str] = set()
     labelled: set[Kind] = set()
@@ -44,22 +43,11 @@ def list_literals(ranked: Mapping[str, Kind], room: int, standing: Container[str
         labelled.add(kind)
         left -= cost
 
-    lines = [
+    return [
         label + separator.join(texts)
         for kind, (label, separator) in _LABELS.items()
         if (texts := [text for text in chosen if chosen[text] == kind])
     ]
-    return "\n".join([_HEADING, *lines]) if lines else ""
-
-
-def as_markdown(listing: str) -> str:
-    """For a card, where `__init__` must not turn bold nor the lines run together."""
-    labels = [label.partition("\n")[0] for label, _ in _LABELS.values()]
-    lines = listing.split("\n")[:1]
-    for line in listing.split("\n")[1:]:
-        label = next((label for label in labels if line.startswith(label)), "")
-        lines.append(label if line == label else f"{label}`{line.removeprefix(label)}`")
-    return "\n\n".join(lines)
 
 
 def _cost(text: str, kind: Kind) -> float:

@@ -7,7 +7,7 @@ from itertools import groupby
 from compaction.context.messages import INJECTED, Message, assistant
 from compaction.context.validity import repair
 from compaction.formats.plain_text import full_text
-from compaction.summaries import HEADING
+from compaction.state.reader import SUMMARY_HEADING
 from explorer.handover.markup import NOTE_TAG, RECORD_TAG, record
 
 _AFRESH = (NOTE_TAG, "<system-reminder>", "<local-command-", "Caveat: The messages below")
@@ -36,7 +36,7 @@ def translated(messages: Sequence[Message], *, same_tool: bool) -> list[Message]
 def _marked(message: Message) -> Message:
     """What no person typed must not read as a request."""
     if message.role == "user" and message.origin == "source-session":
-        return replace(message, text=f"{HEADING}{message.text}")
+        return replace(message, text=f"{SUMMARY_HEADING}{message.text}")
     if message.origin == INJECTED and not message.text.startswith(RECORD_TAG):
         return replace(message, text=record("A notice from the coding tool", message.text))
     return message

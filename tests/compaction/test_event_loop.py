@@ -42,7 +42,10 @@ async def test_a_plan_may_await_what_belongs_to_the_callers_loop(run):
 
 async def test_the_result_is_scored_off_the_loop(monkeypatch):
     threads = []
-    monkeypatch.setattr(compactor, "share_kept", lambda *_: threads.append(threading.get_ident()))
+    score = compactor.score
+    monkeypatch.setattr(
+        compactor, "score", lambda *pair: threads.append(threading.get_ident()) or score(*pair)
+    )
     await compact(CHAT, "truncate")
     assert len(threads) == 1
     assert threads[0] != threading.get_ident()

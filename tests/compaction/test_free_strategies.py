@@ -74,7 +74,7 @@ async def test_a_tight_ledger_prefers_what_was_used_to_what_a_tool_merely_printe
 
 
 async def test_the_ledger_lists_a_name_once_when_a_path_holds_it():
-    said = f"Open price_list.py, that is shop/price_list.py, and price_list too. {FILLER * 40}"
+    said = f"{FILLER * 20} price_list.py is shop/price_list.py, or price_list. {FILLER * 20}"
     result = await compact([user("Go."), assistant(said)], "ledger", options=Options(budget=200))
     assert result.text.count("price_list") == 1
     assert result.literals_kept == 1
@@ -99,6 +99,9 @@ async def test_the_ledger_works_without_spaces():
 
 
 async def test_a_card_shows_literals_as_code():
-    messages = [user("Go."), assistant(f"See __init__ and `git log -3`. {FILLER * 40}")]
+    messages = [
+        user("Go."),
+        assistant(f"{FILLER * 20} See __init__ and `git log -3`. {FILLER * 20}"),
+    ]
     result = await compact(messages, "ledger", options=Options(budget=200))
-    assert result.text.endswith("Identifiers: `__init__`\n\nCommands:\n\n`$ git log -3`")
+    assert result.text.endswith("- Identifiers: `__init__`\n- Command mentioned: `git log -3`")

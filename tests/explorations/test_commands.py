@@ -187,8 +187,8 @@ def test_compact_keeps_a_runs_thinking_setting_and_window(provider):
 def test_the_ledger_lists_only_what_a_person_asked():
     log = ClaudeLog().user("Caveat: a hook ran. " * 20, isMeta=True).turn("Mend the cart")
     path = log.turn("And the tax", "It is long. " * 900).write()
-    asked = run_json("compact", path, "--budget", "400")["text"].partition("\n\n")[0]
-    assert asked.splitlines()[1:] == ["- Mend the cart", "- And the tax"]
+    asked = run_json("compact", path, "--budget", "400")["text"].split("\n\n")[1]
+    assert asked.splitlines() == ["- Mend the cart", "- And the tax"]
 
 
 def test_a_budget_that_holds_nothing_says_so(path):

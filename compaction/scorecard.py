@@ -1,0 +1,102 @@
+"""The scorecard: how much of the state of the work, and of the literals, a compaction kept.
+
+Only what stands word for word counts, so a fair paraphrase is scored as a loss.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from compaction.context.json_values import Json
+from compaction.context.messages import Message
+from compaction.formats.plain_text import full_text
+from compaction.literals.finder import literals_of
+from compaction.literals.loss import Standing
+from compaction.state.handoff import command_record
+from compaction.state.presence import Presence, file_names
+from compaction.state.reader import read_state
+from compaction.state.values import Quote
+
+_ROWS = {
+    "requests": ("requests", "Requests"),
+    "rules": ("rules", "Rules"),
+    "last_answer": ("lastAnswer", "Last answer"),
+    "todos": ("todos", "Open todos"),
+    "files": ("changedFiles", "Changed files"),
+    "effects": ("effects", "Effects"),
+    "literals": ("literals", "Literals"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    total: int
+    lost: tuple[Quote, ...]
+    """Each with its message's index in the input. Pinning its text as a fact keeps it."""
+
+    @property
+    def kept(self) -> int:
+        return self.total - len(self.lost)
+
+    @property
+    def share(self) -> float | None:
+        return self.kept / self.total if self.total else None
+
+    def to_json(self, most_lost: int | None = None) -> Json:
+        lost = [{"text": quote.text, "index": quote.index} for quote in self.lost[:most_lost]]
+        return {"kept": self.kept, "total": self.total, "lost": lost}
+
+
+@dataclass(frozen=True, slots=True)
+class Scorecard:
+    requests: Tally
+    """A short one must stand whole, and a long one by its start and end."""
+    rules: Tally
+    last_answer: Tally
+    todos: Tally
+    files: Tally
+    """By name."""
+    effects: Tally
+    literals: Tally
+
+    def rows(self) -> list[tuple[str, Tally]]:
+        """Each tally after its label."""
+        return [(label, getattr(self, name)) for name, (_, label) in _ROWS.items()]
+
+    def to_json(self, most_lost: int | None = 50) -> Json:
+        """Each row lists at most `most_lost` of its losses: those of literals run to thousands."""
+        return {key: getattr(self, name).to_json(most_lost) for name, (key, _) in _ROWS.items()}
+
+
+def score(before: Sequence[Message], after: Sequence[Message]) -> Scorecard:
+    """Of any compaction, ours or a coding tool's."""
+    state = read_state(before)
+    anywhere = Presence("\n".join(map(full_text, after)))
+    # A request such as "yes" is not kept because some file happens to hold the word.
+    from_user = Presence("\n".join(message.text for message in after if message.role == "user"))
+    names, standing = file_names(state.files), Standing(after)
+    return Scorecard(
+        requests=tally((r, from_user.quote(r.text)) for r in state.requests),
+        rules=tally((rule, from_user.words(rule.text)) for rule in state.rules),
+        last_answer=tally((answer, anywhere.quote(answer.text)) for answer in state.answers[-1:]),
+        todos=tally((Quote(t.text, t.index), anywhere.words(t.text)) for t in state.todos),
+        files=tally((Quote(f.path, f.index), anywhere.words(names[f.path])) for f in state.files),
+        effects=tally(
+            (Quote(command_record(c), c.index), anywhere.command(c)) for c in state.effects
+        ),
+        literals=tally((literal, literal.text in standing) for literal in _literals(before)),
+    )
+
+
+def tally(items: Iterable[tuple[Quote, bool]]) -> Tally:
+    """Of items, each before whether it was kept."""
+    found = list(items)
+    return Tally(len(found), tuple(quote for quote, is_kept in found if not is_kept))
+
+
+def _literals(messages: Sequence[Message]) -> Iterator[Quote]:
+    first: dict[str, int] = {}
+    for index, message in enumerate(messages):
+        if message.role != "system":
+            for text in literals_of(message):
+                first.setdefault(text, index)
+    return (Quote(text, index) for text, index in first.items())
