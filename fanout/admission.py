@@ -1,4 +1,4 @@
-"""One probe at a time on a slot server, in the order that keeps its cache warm."""
+"""The queue of a slot server: one call at a time, in the order that keeps its cache warm."""
 
 import asyncio
 import heapq
@@ -89,14 +89,14 @@ def gate_for(model: Model) -> Gate:
 
 @contextmanager
 def answering(model: Model) -> Iterator[None]:
-    """Clears a server of idle work, and a one-request server of all probes, for an answer."""
+    """During an answer, pause background calls, and on a one-request server probes too."""
     probes_held = gate_for(model).reserved() if model.traits.single_cache else nullcontext()
     with _idle_gate(model).reserved(), probes_held:
         yield
 
 
 async def when_idle(model: Model, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    """Work that nobody is waiting for. On a slot server it follows probes and yields to answers."""
+    """Make a background call. On a slot server it waits for probes and yields to answers."""
     if model.traits.admission != "serial" and not model.traits.single_cache:
         return await start()
     return await _idle_gate(model).run(_LAST, lambda: gate_for(model).run(_LAST, start))

@@ -1,4 +1,4 @@
-"""When each call of one fan-out may start."""
+"""The scheduler, which decides when each call of one fan-out may start."""
 
 import asyncio
 import itertools

@@ -132,10 +132,15 @@ def _tell(call: Invocation, item: "Item", place: str) -> None:
             call.out.note(f"    {line}")
 
 
-def _used(usage: Usage, calls: int) -> str:
+def _used(usage: Usage, calls: int, least: float = 0) -> str:
+    cost = (
+        f"at least {dollars(least)}"
+        if least and usage.cost_usd is None
+        else dollars(usage.cost_usd)
+    )
     cached = f" ({usage.cached:,} cached)" if usage.cached else ""
     tokens = f"{number(usage.prompt)} tokens in{cached} and {number(usage.output)} out"
-    return f"{count(calls, 'call')}, {tokens}, {dollars(usage.cost_usd)}."
+    return f"{count(calls, 'call')}, {tokens}, {cost}."
 
 
 def _report(call: Invocation, build: "Build") -> None:
@@ -147,7 +152,8 @@ def _report(call: Invocation, build: "Build") -> None:
         left = f", {build.remaining:,} left" if build.remaining else ""
         call.out.text(f"{verb} {done:,}, skipped {build.skipped:,}, failed {failed:,}{left}.")
         if build.usages:
-            call.out.text(_used(Usage.total(build.usages), len(build.usages)), "dim")
+            least = sum(usage.cost_usd or 0 for usage in build.usages)
+            call.out.text(_used(Usage.total(build.usages), len(build.usages), least), "dim")
     if build.stopped == _INTERRUPTED:
         raise Interrupted(_INTERRUPTED)
     if failed and not done:

@@ -67,7 +67,7 @@ class Loss:
 
     @cached_property
     def pages(self) -> list[list[Row]]:
-        """By size, not by count: one tool result can be as long as a book."""
+        """The rows in pages of similar size, since one tool result can be as long as a book."""
         pages: list[list[Row]] = [[]]
         filled = 0
         for row in self._rows():

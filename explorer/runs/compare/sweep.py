@@ -1,4 +1,4 @@
-"""Every strategy on one turn, at one budget."""
+"""The sweep of a comparison: every strategy run on one turn, at one budget."""
 
 from compaction import Options, strategies
 from explorer.common.errors import Refusal
@@ -28,7 +28,7 @@ def options_for(budget: int) -> Options:
 
 
 async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> None:
-    """At the budget of last time, only what is missing, failed or made under other pins is run."""
+    """Start a sweep. At an unchanged budget, baselines that are still good are not made again."""
     options = options_for(budget)
     wanted = [s.id for s in strategies() if with_model or not s.uses_model]
 

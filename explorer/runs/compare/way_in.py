@@ -1,4 +1,4 @@
-"""When a context is too large for the window, the strategies without a model make it fit."""
+"""The offer of baselines that need no model, for a context too large for the window."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class WayIn:
 
 
 async def offer(run_id: str, index: int, budget: int | None = None) -> WayIn | None:
-    """For the newest turn, if it is a large seed or overflowed and nothing was adopted since."""
+    """Baselines that fit, if this is the newest turn and it overflowed or is a large seed."""
     if (found := await in_database(_stuck, run_id, index)) is None:
         return None
     asked, source, context = found

@@ -1,7 +1,7 @@
 """The job of a comparison: its baselines, its quiz or a trial. A turn has one at a time."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, TypeVar
 
@@ -96,17 +96,13 @@ def revising(turn: Turn) -> Iterator[Comparison]:
 
 
 async def for_each(
-    items: Sequence[T], call: Callable[[T], Awaitable[None]], run: Run, model: Model
+    items: Sequence[T], call: Callable[[T], Coroutine[Any, Any, None]], run: Run, model: Model
 ) -> None:
-    """Together, or in turn on a slot server, where each context would evict the others' cache."""
+    """Call for all items at once, or in turn on a slot server, to keep each one's cache."""
     if run.schedule == "serial" or (run.schedule == "auto" and model.traits.admission == "serial"):
         for item in items:
             await call(item)
         return
-
-    async def one(item: T) -> None:
-        await call(item)
-
     async with asyncio.TaskGroup() as group:
         for item in items:
-            group.create_task(one(item))
+            group.create_task(call(item))

@@ -135,7 +135,7 @@ async def delete(run_id: str) -> None:
 
 
 async def _announced(run_id: str, write: Callable[[], T]) -> T:
-    """A write cannot be called back, so its pages are told even if the caller has left."""
+    """Write, then tell the run's pages. Both happen even if the caller is cancelled."""
 
     async def write_and_tell() -> T:
         outcome = await in_database(write)

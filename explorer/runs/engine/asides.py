@@ -1,4 +1,4 @@
-"""Baselines made beside a turn's own cards: for a comparison, a way in, or automatic compaction.
+"""Baselines made beside a turn's own cards: for a comparison, an overflow, or automatic compaction.
 
 They are Cards, so they can be inspected and adopted like any other, but the turn does not show
 them and their calls are counted among its overheads.
@@ -6,8 +6,6 @@ them and their calls are counted among its overheads.
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 from django.db import transaction
@@ -16,12 +14,10 @@ from compaction import Options, get_strategy
 from compaction.context.json_values import Json
 from explorer.common.threads import in_database
 from explorer.runs.engine import turns
-from explorer.runs.engine.evidence import evidence_of
+from explorer.runs.engine.probes import run_cards
 from explorer.runs.models import Card, Turn
 from explorer.runs.store.contexts import Context
-from explorer.runs.store.setups import Setup, open_model
-from explorer.tools import TOOL_SPECS
-from fanout import Probe, ProbeResult, run_fanout
+from fanout import Probe, ProbeResult
 
 Group = Literal["compare", "fit", "automatic"]
 
@@ -36,7 +32,7 @@ def cards_of(turn: Turn, group: Group) -> list[Card]:
 
 
 def clear(turn: Turn, group: Group) -> None:
-    """One that was ever adopted stays on record, for its switch."""
+    """Delete a group's cards. One that a switch refers to is only marked as superseded."""
     cards = turn.cards.filter(aside=True, probe_id__startswith=f"{group}:")
     cards.filter(switches=None).delete()
     cards.update(superseded=True)
@@ -56,33 +52,21 @@ async def make(
     on_landed: Callable[[], None] = lambda: None,
 ) -> list[Card]:
     """Run these strategies on the turn, and save each as it lands."""
-    run, model = turn.run, open_model(turn.run, turn.run.fanout_ref)
     cards = {id_: _card(turn, group, id_, options) for id_ in strategy_ids}
+    fanout = turns.Fanout(turn, context, list(cards.values()))
     dropped: list[Json] = []
 
     async def land(result: ProbeResult) -> None:
-        await asyncio.shield(in_database(_save, cards[result.probe_id], context, group, result))
+        await asyncio.shield(in_database(_save, cards[result.probe_id], fanout, group, result))
         on_landed()
 
     try:
-        await run_fanout(
-            context.messages,
-            model,
-            [card.pinned_probe for card in cards.values()],
-            on_result=land,
-            tools=TOOL_SPECS if turn.with_tools else (),
-            answered_by=run.answer_ref if turn.context == run.context and turn.question else None,
-            schedule=Setup.of(run).schedule,
-            sizer=turn.sizer,
-            cold_ms_per_token=run.cold_ms_per_token,
-            open_model=partial(open_model, run),
-            on_dropped=lambda ref, usage: dropped.extend(turns.costs_of(ref, [usage])),
-        )
+        await run_cards(fanout, land, dropped)
     except asyncio.CancelledError:
         if dropped:
             await count(turn, _PURPOSES[group], dropped)
         raise
-    return list(cards.values())
+    return fanout.cards
 
 
 def _card(turn: Turn, group: Group, strategy_id: str, options: Options) -> Card:
@@ -91,7 +75,6 @@ def _card(turn: Turn, group: Group, strategy_id: str, options: Options) -> Card:
         turn=turn,
         order=0,
         aside=True,
-        status=Card.Status.LANDED,
         # No probe's own id has a colon.
         probe_id=f"{group}:{strategy_id}"[:64],
         probe_json=probe.to_json(),
@@ -100,12 +83,10 @@ def _card(turn: Turn, group: Group, strategy_id: str, options: Options) -> Card:
 
 
 @transaction.atomic
-def _save(card: Card, context: Context, group: Group, result: ProbeResult) -> None:
+def _save(card: Card, fanout: turns.Fanout, group: Group, result: ProbeResult) -> None:
     turn = card.turn
     turn.cards.filter(probe_id=card.probe_id).update(superseded=True)
-    card.replacement = None if result.replacement is None else context.refer(result.replacement)
-    card.result_json = replace(result, replacement=None).to_json()
-    card.evidence = evidence_of(turn, context, result)
+    fanout.fill(card, result)
     card.save()
     turn.run.touch()
     if result.calls:

@@ -34,7 +34,7 @@ def configure(run_id: str, share: int, strategy_id: str) -> None:
 
 
 async def compact_if_due(job: RunJob, index: int) -> None:
-    """At most once a turn, and to half the limit, so that the next turn does not reach it again.
+    """Compact to half the limit, so that the next turn does not reach it again.
 
     The ledger is made first. It is free, so a context that cannot be made to fit costs no call,
     and it stands in when the chosen strategy fails, is too large, or is stopped by a new question.

@@ -1,4 +1,4 @@
-"""What a run learns of its backend from the counts and timings that it reports."""
+"""Calibration of a run's token estimates and cold speed from what its backend reports."""
 
 from compaction.context.usage import Usage
 from explorer.runs.engine.answer import Answer
@@ -26,7 +26,7 @@ def learn_size(run: Run, before: Context, answer: Answer) -> list[str]:
 
 
 def learn_speed_from_answer(run: Run, before: Context, answer: Answer) -> None:
-    """A first answer is cold, but for a system prompt and tools that an earlier run left cached."""
+    """Take the cold speed from an answer, allowing for a system prompt and tools left cached."""
     if run.cold_ms_per_token or any(m.role == "assistant" for m in before.messages):
         return
     if own := _ms_per_token(answer.usages[0]):

@@ -1,4 +1,4 @@
-"""What is worked out once about a baseline, as it lands, so that drawing its card costs nothing."""
+"""A baseline's evidence: its payback and its losses, stored so that its card is cheap to draw."""
 
 from collections import defaultdict
 
@@ -29,7 +29,7 @@ def evidence_of(turn: Turn, context: Context, result: ProbeResult) -> Json:
 
 
 def answer_rates(run: Run) -> Rates | None:
-    """The answer model's: it is the one that will read the context."""
+    """The prices of the answer model, which is the one that will read the context."""
     try:
         return open_model(run, run.answer_ref).rates()
     except ModelError:

@@ -7,7 +7,7 @@ from explorer.common.jobs import Job
 
 
 class RunJob(Job):
-    """It needs no note: a turn's own rows say that it is unfinished."""
+    """A turn, or probes on one. It keeps no note, since the turn's rows show it unfinished."""
 
     name = "turn"
 

@@ -1,4 +1,4 @@
-"""The life of a turn in the database, one transaction a step."""
+"""The database writes of a turn, from its question to its last card. Each is one transaction."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,9 @@ from explorer.runs.models import Card, Run, Turn
 from explorer.runs.store.contexts import Context, live_context, turn_context
 from explorer.runs.store.runs import as_title, get_run, get_turn, join_context
 from explorer.runs.store.setups import open_model
+from explorer.tools import TOOL_SPECS
 from fanout import Probe, ProbeResult
+from fanout.prefix import Prefix
 from fanout.runner import CUT_OFF
 
 
@@ -34,10 +36,24 @@ class Fanout:
     context: Context
     cards: list[Card]
 
+    @property
+    def prefix(self) -> Prefix:
+        """It can be warm only if this is the newest answer."""
+        turn, run = self.turn, self.turn.run
+        is_newest = not turn.is_seed and turn.context == run.context
+        tools = TOOL_SPECS if turn.with_tools else ()
+        return Prefix(self.context.messages, tools, run.answer_ref if is_newest else None)
+
+    def fill(self, card: Card, result: ProbeResult) -> None:
+        kept = None if result.replacement is None else self.context.refer(result.replacement)
+        card.status, card.replacement = Card.Status.LANDED, kept
+        card.result_json = replace(result, replacement=None).to_json()
+        card.evidence = evidence_of(self.turn, self.context, result)
+
 
 @transaction.atomic
 def begin(run_id: str, question: str, notices: Sequence[str] = ()) -> tuple[Turn, Context]:
-    """The caller knows that nothing is under way in this run, so any open turn was abandoned."""
+    """Store a question as a new turn. Nothing may be under way, so an open turn is settled."""
     run = get_run(run_id)
     settle(run.turns.filter(index=run.turn_count - 1))
     context = live_context(run)
@@ -118,10 +134,7 @@ def reopen(run_id: str, index: int, probes: Sequence[Probe] | None) -> Fanout:
 def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
     run = get_run(fanout.turn.run_id)
     for card, result in landed:
-        kept = None if result.replacement is None else fanout.context.refer(result.replacement)
-        card.status, card.replacement = Card.Status.LANDED, kept
-        card.result_json = replace(result, replacement=None).to_json()
-        card.evidence = evidence_of(fanout.turn, fanout.context, result)
+        fanout.fill(card, result)
         card.save(update_fields=["status", "replacement", "result_json", "evidence"])
         run.charge(result.usage)
         if result.probe_id == "title" and not run.renamed and CUT_OFF not in result.notes:
@@ -196,7 +209,7 @@ def skip(cards: QuerySet[Card]) -> None:
 
 
 def abandoned(run: Run, ref: ModelRef) -> Usage:
-    """A paid call that was dropped midway may still be billed, so its cost is not known."""
+    """The usage of a call that a dead process left: unknown, unless its model is free."""
     try:
         return unreported(open_model(run, ref).rates())
     except ModelError:

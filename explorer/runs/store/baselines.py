@@ -43,7 +43,7 @@ class Baseline:
 
 
 def baseline_of(card: Card, summary: str | None = None) -> Baseline:
-    """`summary` replaces the strategy's. The baseline in force keeps the edit it was given."""
+    """The card's baseline, with `summary` if given, or else the edit that it was adopted with."""
     if card.replacement is None:
         raise Refusal("That probe has no context to continue from.")
     run, context = card.turn.run, turn_context(card.turn)
@@ -60,7 +60,7 @@ def baseline_of(card: Card, summary: str | None = None) -> Baseline:
 
 
 def expand_in(context: Context, card: Card, parts: Sequence[Any]) -> list[Message]:
-    """Stored parts as messages, those that are kept being the context's own objects."""
+    """Stored parts as messages. Kept messages are the context's own objects."""
     own, known = dict(zip(context.positions, context.messages, strict=True)), history(card.turn.run)
     messages: list[Message] = []
     for part in parts:
@@ -70,7 +70,7 @@ def expand_in(context: Context, card: Card, parts: Sequence[Any]) -> list[Messag
 
 
 def _fates(card: Card, context: Context) -> list[Fate]:
-    """As the strategy decided. A card imported without evidence tells only what it kept."""
+    """Each message's fate. A card imported without evidence tells only what it kept."""
     kept = set(spans.unpack([part for part in card.replacement or () if isinstance(part, list)]))
     told = {
         p: fate for fate, at in card.evidence.get("fates", {}).items() for p in spans.unpack(at)

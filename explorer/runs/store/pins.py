@@ -36,7 +36,7 @@ def pin_fact(run_id: str, text: str) -> None:
 
 @transaction.atomic
 def unpin_fact(run_id: str, fact: str) -> None:
-    """The message that lists it is released too, so the next baseline lists only the others."""
+    """Unpin a fact and the message that lists it, so the next baseline lists only the others."""
     run = get_run(run_id)
     messages = history(run)
     run.pinned_facts = [other for other in run.pinned_facts if other != fact]

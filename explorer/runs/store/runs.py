@@ -120,7 +120,7 @@ def rename(run_id: str, title: str) -> None:
 
 @transaction.atomic
 def configure(run_id: str, *, probe_set: str = "", schedule: str = "") -> None:
-    """Change what may change mid-run: neither touches the prefix."""
+    """Change the settings that may change mid-run, because they do not affect the prefix."""
     run = get_run(run_id)
     if probe_set:
         run.probe_set = probe_set

@@ -15,7 +15,7 @@ def timestamp(moment: datetime) -> str:
 
 
 def run_json(run: Run, *, full: bool = False) -> Json:
-    """Only the newest turn carries its replacements unless `full`: they repeat the history."""
+    """The run as JSON. Replacements are large, so only the newest turn has them unless `full`."""
     turns = run.turns.prefetch_related("cards")
     return known(
         id=run.id,
