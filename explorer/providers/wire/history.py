@@ -9,9 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 
-import orjson
-
-from compaction.context.json_text import encode
+from compaction.context.json_text import decode, encode
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
 
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
@@ -106,7 +104,7 @@ def _valid(call: ToolCall, ids: set[str]) -> ToolCall:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", name)
         name = (name if name[:1].isalpha() else f"_{name}")[:64]
     try:
-        is_object = isinstance(orjson.loads(arguments), dict)
-    except orjson.JSONDecodeError:
+        is_object = isinstance(decode(arguments, strict=True), dict)
+    except ValueError:
         is_object = False
     return ToolCall(id, name, arguments if is_object else encode(call.input).decode())
