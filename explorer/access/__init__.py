@@ -1,1 +1,1 @@
-"""Who gets in: the Host and Origin checks, and the login for a shared machine."""
+"""Access control: the Host and Origin checks, and the login for a shared machine."""

@@ -25,7 +25,7 @@ class Backend(ModelBackend):
         return user.is_active and not (settings.LOGIN_REQUIRED and user.username == LOCAL_ACCOUNT)
 
     def _get_user_permissions(self, user_obj: User) -> QuerySet[Permission]:
-        """Staff may do in the admin what everyone may do on the pages."""
+        """Staff's permissions: in the admin they may do what everyone may do on the pages."""
         granted = Permission.objects.filter(user=user_obj)
         if not user_obj.is_staff:
             return granted
@@ -44,7 +44,7 @@ def local_account() -> User:
 
 
 def token_for(user: User) -> str:
-    """Derived rather than stored, so no backup holds it and a new password revokes it."""
+    """The account's API token. It is derived, not stored, so a new password revokes it."""
     proof = salted_hmac("api-token", f"{user.pk}:{user.password}", algorithm="sha256")
     return f"ce_{user.pk}_{proof.hexdigest()}"
 

@@ -1,4 +1,4 @@
-"""The checks on pages and the API."""
+"""Middleware that checks the Host, the Origin and the login on pages and the API."""
 
 from django.conf import settings
 from django.contrib import auth

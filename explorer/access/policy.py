@@ -1,4 +1,4 @@
-"""Where a request may come from. Pages, the API and sockets all ask here."""
+"""The rules for a request's Host, Origin and address, shared by pages, the API and sockets."""
 
 import ipaddress
 import socket

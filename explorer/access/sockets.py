@@ -1,4 +1,4 @@
-"""The checks on sockets, which a browser will open for a page of any origin."""
+"""The Host, Origin and login checks for WebSockets, which browsers open from any origin."""
 
 from collections.abc import Mapping
 from typing import Any

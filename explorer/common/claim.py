@@ -1,4 +1,7 @@
-"""One server a data folder: a second would take the first one's turns for interrupted ones."""
+"""The lock that allows one server a data folder, and the file that holds its address.
+
+A second server would take the first one's running turns for interrupted ones.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

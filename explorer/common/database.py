@@ -1,4 +1,4 @@
-"""Keeping the database current and safe, and saying what is wrong when it cannot be used."""
+"""Migrating and backing up the database, and explaining SQLite's errors."""
 
 import errno
 import sqlite3

@@ -29,7 +29,7 @@ def dollars(cost: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Rounds towards the middle, so that only all is 100% and only none is 0%."""
+    """A share in whole percent. Only exactly all is 100%, and only exactly none is 0%."""
     if not isinstance(share, int | float):
         return UNKNOWN
     rounded = round(share * 100)

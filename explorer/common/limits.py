@@ -1,4 +1,4 @@
-"""What the app takes from outside, at most. docs/security.md states each figure."""
+"""The limits on what the app accepts from outside. docs/security.md states each figure."""
 
 MIB = 1024 * 1024
 

@@ -31,7 +31,7 @@ def configure() -> None:
 
 @contextmanager
 def loading_modules() -> Iterator[None]:
-    """Modules are never garbage, so the collector need not walk them, now or while serving."""
+    """Pause garbage collection during imports, then exempt what they made from it."""
     gc.disable()
     try:
         yield

@@ -1,4 +1,4 @@
-"""Reading request bodies. Daphne takes in a whole body before the app hears of the request."""
+"""Size limits on request bodies, applied here because Daphne reads one whole before the app."""
 
 import asyncio
 import json

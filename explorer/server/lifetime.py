@@ -1,4 +1,4 @@
-"""A server's life: claim the folder, migrate, recover, listen, drain."""
+"""Starting and stopping the server: lock the folder, migrate, recover, listen, shut down."""
 
 import errno
 import ipaddress

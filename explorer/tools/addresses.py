@@ -1,4 +1,4 @@
-"""Which addresses the web tools may dial. A page that a model read can tell it what to fetch."""
+"""The guard that keeps the web tools off private addresses, whatever a page tells a model."""
 
 import asyncio
 import ipaddress

@@ -89,7 +89,7 @@ def checked(value: Number | complex) -> Number:
 
 
 def written(value: Number) -> str:
-    """Whole numbers in full, others to the 15 digits that a float holds: 0.1 + 0.2 is 0.3."""
+    """A number as text. A float gets 15 digits, so that 0.1 + 0.2 is 0.3."""
     return str(value) if isinstance(value, int) else f"{value + 0.0:.15g}"
 
 

@@ -23,7 +23,7 @@ class Tool:
 
 
 def spec(name: str, description: str, **schemas: Mapping[str, Any]) -> ToolSpec:
-    """A definition. A parameter with a `default` is optional."""
+    """A tool's definition as it is sent to the model. A parameter with a `default` is optional."""
     properties = {
         key: {word: value for word, value in schema.items() if word != "default"}
         for key, schema in schemas.items()

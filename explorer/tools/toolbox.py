@@ -41,5 +41,5 @@ def _arguments(call: ToolCall) -> Arguments:
 
 
 def _storable(text: str) -> str:
-    """Without NULs and lone surrogates, which SQLite and providers refuse."""
+    """The text without NULs and lone surrogates, which SQLite and providers refuse."""
     return text.replace("\0", "").encode(errors="replace").decode()

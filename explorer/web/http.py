@@ -1,4 +1,4 @@
-"""What the page's views share."""
+"""Small responses that several pages' views use."""
 
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -9,5 +9,5 @@ View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
 
 def done(*, close_sheet: bool = False) -> HttpResponse:
-    """Nothing to swap: the socket brings the change, to every open page alike."""
+    """An empty success. The change itself reaches every open page through its socket."""
     return HttpResponse(status=204, headers={"HX-Trigger": "close-sheet"} if close_sheet else None)

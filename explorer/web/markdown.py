@@ -103,7 +103,7 @@ def _code_block(_: Any, tokens: "Sequence[Token]", index: int, *__: Any) -> str:
 
 
 def _image_as_link(_: Any, tokens: "Sequence[Token]", index: int, *__: Any) -> str:
-    """Loading an image would tell its host what the model put in the address."""
+    """An image as a link, since loading it would send its address to a host the model chose."""
     token = tokens[index]
     return f'<a href="{escape(token.attrs["src"])}">image: {escape(token.content)}</a>'
 
@@ -137,7 +137,7 @@ def _highlighter(language: str) -> Callable[[str], str]:
 
 @cache
 def _languages() -> frozenset[str]:
-    """Asking for an unknown name would scan every installed package for plugins, each time."""
+    """The names that Pygments knows. Asking it for another scans every package for plugins."""
     from pygments.lexers import get_all_lexers
 
     return frozenset(name for _, names, *_ in get_all_lexers(plugins=False) for name in names)

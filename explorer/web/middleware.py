@@ -18,7 +18,7 @@ from explorer.common.threads import in_thread
 
 
 class Middleware:
-    """A base for hooks that never block."""
+    """Base class for middleware whose hooks never block, and so need no thread."""
 
     sync_capable = True
     async_capable = True

@@ -1,4 +1,4 @@
-"""The sheet of one baseline: what it loses, its summary to edit, and its handoff. And pins."""
+"""Views of a baseline's sheet (its losses, editable summary and handoff), and of pins."""
 
 from typing import Any
 

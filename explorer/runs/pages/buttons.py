@@ -1,4 +1,4 @@
-"""The page's buttons."""
+"""Views behind the run page's buttons: stop, undo, rename, delete and the like."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

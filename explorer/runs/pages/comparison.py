@@ -1,4 +1,4 @@
-"""A turn's comparison page. While work goes on, the page asks for the parts that it changes."""
+"""Views of a turn's comparison page, which polls for changes while a job runs."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render

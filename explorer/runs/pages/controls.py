@@ -25,7 +25,7 @@ from fanout import Probe
 
 @require_safe
 async def open_editor(request: HttpRequest) -> HttpResponse:
-    """On the set that the header shows, or on the run's own probes if it shows none."""
+    """Open the probe editor on the set that the header names, or else on the run's own probes."""
     name, run_id = request.GET.get("probe_set", ""), request.GET.get("run", "")
     if name or not run_id:
         probes = await in_database(probe_forms.stored_set, name or probe_sets.STANDARD)

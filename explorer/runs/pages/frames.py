@@ -1,4 +1,4 @@
-"""The parts of one open page, rendered again from the database as events outdate them."""
+"""The HTML fragments that update an open run page, rendered from the database after events."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -16,7 +16,7 @@ _WHOLE_TURN = {"answer-start", "answer", "error"}
 
 
 class Frames:
-    """Every frame can be applied twice, so it does no harm if the database is ahead of the log."""
+    """One open page's updates. Each is safe to apply twice, as the database may be ahead."""
 
     def __init__(self, run_id: str, anchor: int | None) -> None:
         self._run_id = run_id
@@ -27,7 +27,7 @@ class Frames:
         """The turn whose answer was just drawn empty, to be filled from the log."""
 
     def since(self, seen: str) -> str:
-        """What a page that was rendered at version `seen` lacks."""
+        """The fragments that bring a page rendered at version `seen` up to date."""
         run = runs.get_run(self._run_id)
         self._shown = presenters.turn_range(run, self._anchor)
         self._follows_newest = self._shown.stop == run.turn_count

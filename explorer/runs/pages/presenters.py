@@ -1,4 +1,4 @@
-"""What the run page's templates are handed."""
+"""The objects that the run page's templates display."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -76,12 +76,12 @@ class TurnView:
 
     @property
     def overheads(self) -> list[dict[str, Any]]:
-        """Less a comparison's, which its own page sums."""
+        """The turn's extra costs, except those of a comparison, which has its own page."""
         return [cost for cost in self.turn.overheads if cost["purpose"] not in COMPARING]
 
     @property
     def warm_saving(self) -> Saving | None:
-        """What asking the summary on the warm prefix would have saved, where that is much."""
+        """What a summary would have saved by reusing the cached prefix, if that is much."""
         run = self.turn.run
         if run.probe_set != probe_sets.STANDARD or self.turn.index != run.turn_count - 1:
             return None
@@ -102,7 +102,7 @@ class TurnView:
 
     @cached_property
     def ways_on(self) -> list[Card]:
-        """After an overflow, the baselines of the turn before."""
+        """The previous turn's baselines, offered as ways to continue after an overflow."""
         if self.turn.error_kind != "overflow" or not self.turn.lineage:
             return []
         before = self.turn.run.turns.get(index=self.turn.lineage[-1][1] - 1)

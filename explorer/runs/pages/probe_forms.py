@@ -56,11 +56,11 @@ class Draft(Form):
 
     @property
     def strategy_missing(self) -> bool:
-        """A saved probe can outlive the package that brought its strategy."""
+        """Whether its strategy is unknown, as when the plugin that brought it was removed."""
         return self["strategy"].value() not in ("", *(strategy.id for strategy in strategies()))
 
     def probe(self, taken: Container[str]) -> Probe:
-        """Raises `ValueError` or `Refusal`. A new probe is given an id that is not `taken`."""
+        """The probe, with a new id that is not `taken`. Raises `ValueError` or `Refusal`."""
         if not self["strategy"].value():  # Its options are hidden, so their faults do not count.
             self.fields = {name: f for name, f in self.fields.items() if name not in _OPTIONS}
         typed = self.checked()
@@ -113,7 +113,7 @@ def rearranged(drafts: Sequence[Draft], action: str) -> tuple[list[Draft], int |
 
 
 def checked(drafts: Sequence[Draft], taken: Sequence[str] = ()) -> list[Json]:
-    """The drafts as a set stores them."""
+    """Validate the drafts, and return them as the JSON that a probe set stores."""
     ids = {*taken, *(draft["id"].value() for draft in drafts)}
     stored = []
     for number, draft in enumerate(drafts, 1):
@@ -130,7 +130,7 @@ def checked(drafts: Sequence[Draft], taken: Sequence[str] = ()) -> list[Json]:
 
 
 def stored_set(name: str) -> list[Json]:
-    """With the probes that are switched off."""
+    """A named set's probes, including those that are switched off."""
     saved = ProbeSet.objects.filter(name=name).first()
     return list(saved.probes) if saved else [probe.to_json() for probe in probe_sets.named(name)]
 
@@ -142,7 +142,7 @@ def free_name() -> str:
 
 @transaction.atomic
 def save_set(typed: str, probes: list[Json], opened: str) -> str:
-    """Under another name than the one it was `opened` by, it is a new set. Returns its name."""
+    """Save the set and return its name. A name other than `opened` makes a new set."""
     name = " ".join(typed.replace("\0", "").split())
     if not 0 < len(name) <= NAME_LENGTH:
         raise Refusal(f"Give the set a name of up to {NAME_LENGTH} characters.")

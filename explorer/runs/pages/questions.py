@@ -1,4 +1,4 @@
-"""Asking from the page, where the header decides whether the question opens a new run."""
+"""Views that ask a question. Changing the header's locked settings first starts a new run."""
 
 from dataclasses import replace
 from typing import Any

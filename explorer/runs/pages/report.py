@@ -1,4 +1,4 @@
-"""The report page and a run's downloads. Reading a report's lines takes pydantic: a late import."""
+"""Views of the report page and of a run's downloads. Reports load pydantic, so import late."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The exact request of a probe, and where it parts from the answer's."""
+"""The sheet that shows a probe's exact request, and where it differs from the answer's."""
 
 import json
 from dataclasses import dataclass

@@ -90,7 +90,7 @@ class Standings:
 
     @property
     def best(self) -> Entry | None:
-        """Of those within the budget, the one that keeps the most literals, if any keeps some."""
+        """The entry within the budget that keeps the most literals, if any keeps some."""
         within = [e for e in self.made[1:] if (e.tokens or 0) <= self.comparison.budget]
         keeping = [entry for entry in within if entry.literals_kept]
         return max(keeping, key=lambda e: (e.literals_kept, -(e.tokens or 0)), default=None)
@@ -102,7 +102,7 @@ class Standings:
 
     @property
     def ticked(self) -> list[str]:
-        """To try: the contexts of last time, else the full one and a likely baseline or two."""
+        """The contexts to try: the last trial's, or else the full one and likely baselines."""
         if trial := self.comparison.trial:
             return [attempt.key for attempt in trial.attempts]
         summaries = [entry for entry in self.made if entry.tone == "violet"]
@@ -126,7 +126,7 @@ class Standings:
 
     @property
     def question_cost(self) -> Usage:
-        """Of one quiz question under every context, with no help from a cache."""
+        """The estimated cost of one quiz question under every context, uncached."""
         tokens, rates = sum(entry.tokens or 0 for entry in self.made), answer_rates(self.turn.run)
         return Usage(prompt=tokens, cost_usd=tokens * rates.input if rates else None)
 

@@ -82,7 +82,7 @@ class StreamFrames:
 
 
 def _waiting(latest: RunEvent) -> str:
-    """What the turn is waiting for; nothing while text is arriving."""
+    """The line that says what the turn is waiting for. It is empty while text arrives."""
     data = latest.data
     if latest.type == "delta":
         return ""

@@ -1,4 +1,4 @@
-"""A turn as a list of everything that it asked of a model."""
+"""A turn's model calls as a flat list."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A report as a table, JSON and CSV. An unknown figure is named so, left out, and empty."""
+"""A report as a table, JSON and CSV, where an unknown figure is "unknown", omitted and empty."""
 
 import csv
 import io
@@ -122,7 +122,7 @@ def _totals_json(totals: Totals) -> Json:
 
 
 def _cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """A CSV cell. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if not isinstance(value, str):
         return value
     text = " ".join(value.replace("\0", " ").split())

@@ -43,7 +43,7 @@ def context_chart(report: Report, url_of: TurnUrl) -> LineChart:
 
 
 def cost_chart(report: Report, url_of: TurnUrl) -> LineChart:
-    """In dollars; where no call is known to have cost any, in the model's time."""
+    """Each turn's cost in dollars, or in model time if no call is known to have cost money."""
     in_dollars = bool(report.total.cost.floor)
 
     def running(totals: Totals, tone: Tone) -> Series:
@@ -69,7 +69,7 @@ def cache_chart(report: Report) -> BarChart:
 
 
 def timelines(report: Report, turns: Sequence[LoggedTurn], url_of: TurnUrl) -> list[Timeline]:
-    """On one scale, so that they can be compared."""
+    """A timeline of each turn's fan-out, all on one scale."""
     bars = [_timeline_bars(report.calls_by_turn[turn.index]) for turn in turns]
     walls = [max(bar.end for bar in each) for each in bars]
     return [

@@ -32,7 +32,7 @@ class Report:
 
     @classmethod
     def named(cls, text: str) -> Self:
-        """Of a run's id or the start of one, a `fanout.jsonl`, or an exported folder or zip."""
+        """The report of a run's id or its start, a `fanout.jsonl`, or an exported folder or zip."""
         path = Path(text).expanduser()
         if path.suffix or len(path.parts) > 1 or path.is_file():
             return cls.of_file(path)
@@ -52,7 +52,7 @@ class Report:
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
-        """A turn that the original repeats to record a continue-from is counted once."""
+        """The report of a `fanout.jsonl`. A turn repeated to record a continue-from counts once."""
         turns: dict[int, LoggedTurn] = {}
         if path.suffix.lower() == ".zip":
             with run_folders(path) as (first, *others):
@@ -103,7 +103,7 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        """What a reader must know to trust the totals."""
+        """The caveats that go with the totals."""
         counts = {
             "Without a known price": self.total.cost.unknown_parts,
             "Without a reported cached count": self.total.cached.unknown_parts,

@@ -1,4 +1,4 @@
-"""A total with an unknown part is unknown, and only its floor is told."""
+"""A sum that may have unknown parts, and is then shown only as a lower bound."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -55,7 +55,7 @@ class Totals:
 
     @property
     def estimated_cached(self) -> int:
-        """From timings, for the calls whose backend reports no cached count."""
+        """Cached tokens estimated from timings, for calls whose backend reports no count."""
         shares = ((call.cached_share_estimate or 0, call.usage.prompt or 0) for call in self.calls)
         return round(sum(share * prompt for share, prompt in shares))
 

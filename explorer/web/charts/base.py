@@ -31,7 +31,7 @@ def ticks(top: float, *, whole: bool = False, most: int = 4) -> list[float]:
 
 
 def share(value: float, total: float) -> str:
-    """A place on the plot, from 0 to 100."""
+    """Where a value lies on the plot, in percent."""
     return f"{round(100 * value / total, 2) if total else 0:g}"
 
 

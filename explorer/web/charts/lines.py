@@ -1,4 +1,4 @@
-"""Lines over a whole-numbered axis, such as turns."""
+"""A line chart over a whole-numbered axis, such as turns."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Labelled points: a share against a size."""
+"""A scatter chart of labelled points, with a size across and a share upwards."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class PointChart(Chart):
         }
 
     def _dots(self, place: _Place) -> list[tuple[Point, str, str, str, int]]:
-        """A label that would cover another steps aside, tied to its point by a line."""
+        """The points with their labels. One that would cover another is moved, on a leader line."""
         labels: list[tuple[float, float]] = []
         dots, rule = [], place(self.rule)
         for point in self.points:

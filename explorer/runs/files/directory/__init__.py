@@ -1,4 +1,4 @@
-"""A run's directory: the database's account of it, as files that other tools can read."""
+"""A run's directory: a copy of the run from the database, in files that other tools read."""
 
 from explorer.runs.files.directory.disk import folder_of
 from explorer.runs.files.directory.layout import render

@@ -1,4 +1,4 @@
-"""Where a run's files lie, and how their bytes get there."""
+"""The path of a run's directory, and the writing of JSON Lines files in it."""
 
 import json
 import re

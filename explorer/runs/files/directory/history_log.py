@@ -31,7 +31,7 @@ def row_json(row: Model) -> Json:
 
 
 def history_lines(snapshot: Snapshot) -> Iterator[Json]:
-    """A switch names its card as [turn, number in that turn], and another switch by its number."""
+    """The file's lines. A switch names a card as [turn, number] and a switch by its number."""
     numbers = {switch.pk: number for number, switch in enumerate(snapshot.switches)}
     for turn, switches in snapshot.timeline():
         yield turn_line(turn)

@@ -1,9 +1,9 @@
-"""Which files a run has, and `meta.json`, which vouches for the others."""
+"""The files of a run's directory, and `meta.json`, which records the others' sizes."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from compaction.context.json_text import decode
 from compaction.context.json_values import Json, known
 from compaction.result import RECORD_KINDS
 from explorer.runs.files.directory import disk, transcript
@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 
 
 def render(run_id: str) -> dict[str, bytes]:
-    """Every file by name, `meta.json` last. A run with no turns has none."""
+    """The content of each of a run's files by name, `meta.json` last. Empty with no turns."""
     snapshot = Snapshot.of(run_id)
     run = snapshot.run
     if not snapshot.turns:
@@ -62,9 +62,9 @@ def meta_file(run: Run, sizes: Mapping[str, int], switches: int, in_force: int |
 
 
 def read_meta(folder: Path) -> Json:
-    """Empty if there is none that can be read."""
+    """The folder's `meta.json`, or an empty object if it cannot be read."""
     try:
-        meta = json.loads((folder / META).read_bytes())
+        meta = decode((folder / META).read_bytes())
     except (OSError, ValueError):
         return {}
     return meta if isinstance(meta, dict) else {}

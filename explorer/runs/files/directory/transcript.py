@@ -19,7 +19,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 
 def segments(snapshot: Snapshot) -> dict[str, list[Json]]:
-    """Every answered turn stands once. Each continue-from freezes what came before it."""
+    """The transcript's lines by file name. Each continue-from closes a segment file."""
     frozen: dict[str, list[Json]] = {}
     live: list[Json] = []
     frozen_at: datetime | None = None
@@ -114,7 +114,7 @@ def _return_line(switch: Switch) -> Json:
 
 
 def _live_ids(switch: Switch) -> list[str]:
-    """The system prompt has no line, so a reader passes over its id."""
+    """The ids of a switch's messages. The system prompt's has no line, and readers skip it."""
     return [_stable_id(switch.run_id, "message", each) for each in spans.unpack(switch.context)]
 
 

@@ -36,7 +36,7 @@ class Line:
 
     @contextmanager
     def blamed(self) -> Iterator[Json]:
-        """Whatever goes wrong in using the data is reported against its file and line."""
+        """Yield the data, and report any error in using it with its file and line."""
         try:
             yield self.data
         except ValidationError as error:

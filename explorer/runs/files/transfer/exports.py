@@ -1,4 +1,4 @@
-"""Exports come from the database, so they are whole even when the run's directory is not."""
+"""Exporting runs as a folder or a zip, from the database rather than from their directories."""
 
 import io
 import zipfile
@@ -15,7 +15,7 @@ from explorer.runs.models import Run
 
 
 def export_to(run: Run, path: Path) -> Path:
-    """Writes a zip or a folder, and returns where. A folder of other files gets one inside it."""
+    """Write a zip or a folder, and return its path. A folder in use gets a subfolder."""
     try:
         return _export(run, path)
     except OSError as error:

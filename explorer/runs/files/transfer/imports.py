@@ -1,4 +1,4 @@
-"""An import never changes a run or a folder that is already here."""
+"""Importing exported runs. A run or a folder that is already here is never changed."""
 
 import hashlib
 import uuid
@@ -33,7 +33,7 @@ class Imported:
 
 
 def import_runs(path: Path) -> list[Imported]:
-    """Every run at this path, or none if any is damaged. Raises `Refusal`."""
+    """Import every run at this path. If any is damaged, import none and raise `Refusal`."""
     with run_folders(path) as folders, transaction.atomic():
         imported = [_import(folder) for folder in folders]
     for each in imported:
@@ -90,7 +90,7 @@ def _content(run: Run) -> Iterator[Json]:
 
 
 def _as_id(text: object) -> str:
-    """An id names a folder beside the app's own files, so only a UUID is taken as it is."""
+    """A run id that is safe as a folder's name. Only a UUID is taken as it is."""
     try:
         return str(uuid.UUID(str(text)))
     except ValueError:

@@ -154,7 +154,7 @@ def _card(turn: Turn, order: int, logged: LoggedResult, context: Context) -> Car
 
 
 def _replacement(logged: LoggedResult, context: Context) -> Sequence[Message]:
-    """Kept messages become the context's own, and a summary moves from system to user."""
+    """A baseline's messages. Kept ones are the context's own; a summary gets the user role."""
     own = {_identity(message): message for message in context.messages}
     messages = []
     for message in (found for data in logged.replacement or () for found in from_json(data)):
@@ -166,7 +166,7 @@ def _replacement(logged: LoggedResult, context: Context) -> Sequence[Message]:
 
 
 def _identity(message: Message) -> tuple[str, ...]:
-    """The two files spell a tool's arguments and result differently, but not its id."""
+    """A key that matches a message across both files, which spell tool calls differently."""
     calls = (call.id for call in message.tool_calls)
     return (message.role, message.tool_call_id or message.text, *calls)
 
@@ -207,7 +207,7 @@ def _messages(line: Json, calls: dict[str, ToolCall]) -> list[Message]:
 
 
 def _match(turns: Sequence[LoggedTurn], exchanges: Sequence[_Exchange]) -> dict[int, _Exchange]:
-    """From the end backwards, since it is the start that a transcript lacks."""
+    """Each logged turn's exchange, matched from the end, since a transcript may lack the start."""
     matched: dict[int, _Exchange] = {}
     left = [exchange for exchange in exchanges if exchange.steps]
     for turn in reversed(turns):

@@ -1,4 +1,4 @@
-"""Reading back `meta.json` and `history.jsonl`. Nothing is stored that a page could not show."""
+"""Importing our own `meta.json` and `history.jsonl`, with every value validated."""
 
 import json
 import re
@@ -163,7 +163,7 @@ def _run(data: Json, run_id: str) -> Run:
 
 
 def _row(model: type[Row], data: Json) -> Row:
-    """A key that an older release did not write takes its field's default."""
+    """A validated, unsaved row. A key that an older release did not write gets its default."""
     row = model()
     for key, field in stored_fields(model).items():
         if data.get(key) is None:

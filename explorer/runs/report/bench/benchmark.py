@@ -37,7 +37,7 @@ class Benchmark:
 
     @property
     def consent(self) -> Consent:
-        """If nothing came from the cache and every reply were as long as an annotation may be."""
+        """The worst-case cost to agree to: nothing cached, and every reply at its cap."""
         calls, rates = sum(2 + len(way.probes) for way in self.ways), self.model.rates()
         prompt, output = calls * self.tokens, calls * REPLY_TOKENS
         cost = None

@@ -27,7 +27,7 @@ _DETAILS = (
 
 
 def instructions() -> Message:
-    """Caches match from the first token, so that is where a fresh mark goes."""
+    """A system prompt that begins with a random mark, so that no cache matches it."""
     return system(f"{secrets.token_hex(4)}. You help to look after a building. Answer briefly.")
 
 

@@ -1,4 +1,4 @@
-"""The four ways, each taken through an answer, its fan-out and the next answer."""
+"""The four ways to send a fan-out, each measured over an answer, its probes and the next answer."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
