@@ -143,3 +143,16 @@ async def test_a_missing_models_name_is_not_taken_for_a_complaint(provider):
     assert (await failure_of(f"ollama-nothink/{name}")).kind == "missing-model"
     await ask(f"ollama-nothink/{name}")
     assert provider.requests[-1]["think"] is False
+
+
+@pytest.mark.parametrize("status", [200, 500, 504])
+@pytest.mark.parametrize(
+    "said",
+    [
+        'Post "http://upstream/v1/chat/completions": context deadline exceeded',
+        "Client.Timeout exceeded while awaiting headers: context canceled",
+    ],
+)
+async def test_a_proxys_timeout_is_a_passing_fault_and_no_overflow(provider, status, said):
+    provider.script = lambda body: Answer(status=status, error=said)
+    assert ((await failure_of("vllm/m")).kind, len(provider.requests)) == ("server", 4)

@@ -18,6 +18,8 @@ _OVERFLOW = re.compile(
     r"|(exceed|greater than|larger than|overflow).{0,60}context"
     r"|context.{0,30}(exceed|overflow)|reduce the length of the messages"
 )
+_GO_TIMEOUT = re.compile(r"context (deadline|cancell?ed)")
+"""Servers and proxies written in Go call any unit of work a context."""
 _CREDIT = re.compile(
     r"insufficient[_ ](quota|credit|balance|funds)|credit balance|billing_error|payment required"
 )
@@ -105,7 +107,7 @@ def _diagnose(endpoint: Endpoint, name: str, status: int, clues: str) -> tuple[E
         return "credit", "says the account is out of credit", "Add credit or pick another model."
     if status == 429:
         return "rate-limit", "is limiting requests", "Wait a little, then try again."
-    if status == 413 or _OVERFLOW.search(clues):
+    if status == 413 or _OVERFLOW.search(_GO_TIMEOUT.sub("", clues)):
         remedy = "Continue from a baseline, or pick a model with a larger window."
         if provider.protocol == "ollama" or provider.id == "local":
             remedy = "Continue from a baseline, or restart with a larger CONTEXT_EXPLORER_WINDOW."
