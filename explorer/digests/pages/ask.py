@@ -90,7 +90,7 @@ def _frame(question: str, latest: Answer | None, **shown: Any) -> str:
 
 
 def _linked(latest: Answer) -> SafeString:
-    """Only a number that names one of the sources becomes a link."""
+    """The answer as HTML, in which each citation of a real source is a link."""
 
     def link(number: str) -> str:
         if not (source := latest.sources.get(int(number))):

@@ -22,7 +22,7 @@ from explorer.explorations.pages.tabs import get_session
 
 @require_POST
 async def start(request: HttpRequest, pk: int) -> HttpResponse:
-    """It asks first if text would leave the machine, or a current Digest would be replaced."""
+    """Starts a Digest. Asks first if text would leave the machine or replace a current one."""
     session = await in_thread(get_session, pk)
     if DigestJob.running(str(pk)):
         return await _slot(request, pk)
@@ -67,5 +67,5 @@ async def _slot(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 async def _render(request: HttpRequest, template: str, shown: dict[str, Any]) -> HttpResponse:
-    """`detail` tells a session's own page from a row of a list."""
+    """Renders with `detail` set on a session's own page, and unset in a row of a list."""
     return await in_thread(render, request, template, shown | {"detail": "detail" in request.GET})

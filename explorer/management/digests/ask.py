@@ -19,7 +19,6 @@ from explorer.digests.answers import Answer, ask
 from explorer.digests.readers import open_reader
 from explorer.digests.scopes import find_scope
 from explorer.management.sessions.subcommand import Invocation, add_filters, add_model, filtered
-from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -76,6 +75,9 @@ async def _stream(call: Invocation, growing: AsyncGenerator[Answer, None]) -> No
 
 
 def _print_sources(call: Invocation, answer: Answer) -> None:
+    # The server brings in pydantic, which the other subcommands start faster without.
+    from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT
+
     out, cited = call.out, answer.cited
     origin = running_url() or f"http://{DEFAULT_HOST}:{os.environ.get('PORT') or DEFAULT_PORT}"
     out.text("\n")
