@@ -25,6 +25,7 @@ from os.path import commonprefix
 from urllib.parse import urlsplit
 
 from tests.support.fake_protocols import PROTOCOLS, Counts, last_text, prompt_text
+from tests.support.whole_responses import WHOLE
 
 __all__ = ["Answer", "FakeProvider", "last_text"]
 
@@ -195,6 +196,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.provider._note_active(+1)
         try:
             answer = self.provider._answer(body, self.headers)
+            if answer.status == 200 and protocol.route in WHOLE and not body.get("stream"):
+                self._send(200, WHOLE[protocol.route](answer, self.provider._count(body, answer)))
+                return
             last = self._stream(protocol, body, answer) if answer.status == 200 else b""
         except ConnectionError:
             self.provider.closed_early.append(body)
