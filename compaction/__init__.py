@@ -1,5 +1,7 @@
 """A context, and the strategies that shrink it. Start with `compact`."""
 
+from compaction.blocking import compact_sync
+from compaction.client_model import ClientModel
 from compaction.compactor import compact
 from compaction.context.messages import Message, ToolCall, assistant, system, tool_result, user
 from compaction.context.model import (
@@ -29,6 +31,7 @@ from compaction.result import Compaction, CompactionError
 from compaction.strategy import Strategy
 
 __all__ = [
+    "ClientModel",
     "Compaction",
     "CompactionError",
     "Job",
@@ -51,6 +54,7 @@ __all__ = [
     "ask_about",
     "assistant",
     "compact",
+    "compact_sync",
     "complete",
     "estimate_text",
     "get_strategy",

@@ -5,12 +5,15 @@ import dis
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from types import CoroutineType
+from typing import Any
 
 from compaction.context.messages import Message
 from compaction.context.model import Model, ToolSpec
 from compaction.context.sizes import Sizer
 from compaction.context.usage import Usage
 from compaction.context.validity import Sourced, mend, problems
+from compaction.conversation import Conversation
+from compaction.formats.registry import Format
 from compaction.job import Job, Plan
 from compaction.options import Options
 from compaction.registry import get_strategy
@@ -19,23 +22,29 @@ from compaction.scorecard import score
 
 
 async def compact(
-    messages: Sequence[Message],
+    messages: Sequence[Any],
     strategy: str,
     *,
     model: Model | None = None,
     options: Options = Options(),  # noqa: B008 (frozen)
     tools: Sequence[ToolSpec] = (),
     sizer: Sizer = Sizer(),  # noqa: B008 (frozen)
+    format: Format | None = None,
 ) -> Compaction:
     """A smaller context to continue from. `tools` are the ones that the conversation is sent with.
 
-    Raises ValueError for an unknown strategy, CompactionError when nothing usable comes out, and
-    the model's own ModelError.
+    `messages` are Message values, or a provider's own list, of dicts or its SDK's objects. The
+    result's `native` is in that format, which is told from the list unless `format` names it.
+
+    Raises ValueError for an unknown strategy or an unreadable list, CompactionError when nothing
+    usable comes out, and the model's own ModelError.
     """
     chosen = get_strategy(strategy)
     if chosen.uses_model and model is None:
         raise CompactionError(f"{strategy} needs a model. Name one, or use ledger, which has none.")
 
+    messages = Conversation.of(messages, format)
+    options = replace(options, checkpoint=messages.position(options.checkpoint))
     arguments = (messages, strategy, options, model, tools, sizer)
     # A thread would let a rebuilt call overtake a warm one in a fan-out, and evict its prefix.
     job, sourced = (
@@ -76,7 +85,7 @@ def _job(
 
 
 def _measure(
-    job: Job, plan: Plan, sourced: Sequence[Sourced], messages: Sequence[Message]
+    job: Job, plan: Plan, sourced: Sequence[Sourced], messages: Conversation
 ) -> Compaction:
     result = job.assemble(plan)
     fates = _fates(job, plan, sourced, messages)
@@ -89,7 +98,8 @@ def _measure(
         tokens_after=after,
         notes=(*dict.fromkeys(job.notes), *_size_notes(job, fates, before, after)),
         records=plan.records,
-        fates=fates,
+        fates=messages.fates(fates),
+        native=messages.native(result),
         usage=Usage.total(job.usages),
         literals_kept=scorecard.literals.share,
         scorecard=scorecard,

@@ -1,7 +1,7 @@
 """What compacting yields: a Compaction, or a CompactionError."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
 
 from compaction.context.messages import Message
 from compaction.context.usage import Usage
@@ -33,12 +33,14 @@ class Compaction:
     records: tuple[Record, ...]
     """The learnings that this compaction added."""
     fates: tuple[Fate, ...]
-    """One for each input message."""
+    """One for each item of the input."""
     usage: Usage
     literals_kept: float | None
     """The share of the input's distinct literals that still stand; `None` if it had none."""
     scorecard: Scorecard | None = None
     """What became of the requests, rules, last answer, todos, files, effects and literals."""
+    native: list[Any] = field(default_factory=list, compare=False, repr=False)
+    """`messages` in the format that the conversation came in, ready to send."""
 
 
 class CompactionError(Exception):

@@ -65,6 +65,8 @@ class ProbeResult:
     """Typed learnings, as (kind, text)."""
     fates: tuple[Fate, ...] = ()
     """What a baseline did with each message. It is not part of the JSON."""
+    native: list[Any] | None = field(default=None, compare=False, repr=False)
+    """The replacement in the format that the conversation came in. It is not part of the JSON."""
 
     @property
     def cache_state(self) -> CacheState:

@@ -5,13 +5,15 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from compaction import CompactionError, compact, strategies
-from compaction.context.messages import Message
 from compaction.context.meter import subtotals
 from compaction.context.model import Model, ModelError, ModelRef, ToolSpec
 from compaction.context.sizes import Sizer, estimate_text
 from compaction.context.usage import Usage
+from compaction.conversation import Conversation
+from compaction.formats.registry import Format
 from compaction.questions import ask_about
 from fanout.prefix import Prefix
 from fanout.probe_model import ProbeModel
@@ -27,7 +29,7 @@ PROBE_TIMEOUT = 600.0
 
 
 async def run_fanout(
-    messages: Sequence[Message],
+    messages: Sequence[Any],
     model: Model,
     probes: Sequence[Probe] = DEFAULT_PROBES,
     *,
@@ -40,15 +42,17 @@ async def run_fanout(
     cold_ms_per_token: float | None = None,
     open_model: Callable[[ModelRef], Model] | None = None,
     on_dropped: Callable[[ModelRef, Usage], None] = lambda model, usage: None,
+    format: Format | None = None,
 ) -> list[ProbeResult]:
     """Run every probe over `messages` and return the results in the probes' order.
 
     `messages` and `tools` should be the answer's last request plus the answer, and `answered_by`
     the model that gave it. `on_result` hears of each probe as it lands. A probe that fails, or
     works for longer than `timeout` seconds, comes back with `error` set and stops no other.
+    `messages` and `format` are as for `compact`.
     If the fan-out is cancelled, `on_dropped` hears what its unfinished probes had used.
     """
-    prefix = Prefix(tuple(messages), tuple(tools), answered_by, cold_ms_per_token)
+    prefix = Prefix(Conversation.of(messages, format), tuple(tools), answered_by, cold_ms_per_token)
     scheduler = Scheduler(prefix, schedule)
 
     async def land(probe: Probe) -> ProbeResult:
@@ -119,6 +123,7 @@ async def perform(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> P
         literals_kept=compacted.literals_kept,
         notes=compacted.notes,
         fates=compacted.fates,
+        native=compacted.native,
         records=tuple((record.kind, record.text) for record in compacted.records),
     )
 

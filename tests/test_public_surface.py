@@ -11,6 +11,7 @@ from tests.test_docs import PAGES, examples
 
 PUBLIC = {
     "compaction": """
+        ClientModel compact_sync
         Compaction CompactionError Job Message Model ModelError ModelRef Options Plan Rates Reply
         Request Sizer Strategy TextDelta ToolCall ToolSpec Traits Usage ask_about assistant
         compact complete estimate_text get_strategy handoff lost_literals payback problems

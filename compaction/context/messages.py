@@ -43,6 +43,8 @@ class Message:
     """Who wrote it, such as a strategy; empty for what was really said."""
     pinned: bool = field(default=False, compare=False)
     """Every strategy keeps a pinned message word for word."""
+    source: Any = field(default=None, compare=False, repr=False)
+    """The caller's own items that it was read from, to be given back. It is never stored."""
 
 
 def system(text: str) -> Message:

@@ -1,19 +1,27 @@
 """Anthropic Messages: turns of typed blocks. Claude Code and umwelten store these too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message, ToolCall
+from compaction.context.model import Reply
+from compaction.context.usage import Usage
 from compaction.formats.fields import (
     as_text,
     block_types,
     content_text,
+    count,
+    mapping,
     mappings,
     paragraphs,
     string,
     tool_call,
+    total,
 )
-from compaction.formats.turns import turns
+from compaction.formats.turns import split_turn, turns
+
+ROLES = ("system", "user", "assistant")
+PARTS = "content"
 
 _OWN_BLOCKS = ("tool_use", "tool_result", "thinking", "image", "document", "search_result")
 
@@ -70,6 +78,21 @@ def read_results(content: object) -> list[Message]:
     ]
 
 
+def read_response(response: Json) -> Reply | None:
+    if "content" not in response:
+        return None
+    used = mapping(response.get("usage"))
+    cached, written = "cache_read_input_tokens", "cache_creation_input_tokens"
+    usage = Usage(
+        prompt=total(used, "input_tokens", cached, written),
+        cached=count(used.get(cached)),
+        cache_write=count(used.get(written)),
+        output=count(used.get("output_tokens")),
+    )
+    cut_off = response.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
+    return Reply(read_reply(response["content"]), usage, cut_off)
+
+
 def _served(content: object) -> str:
     """What can be read of a provider-run tool's result. Much of it is encrypted."""
     keys = ("text", "stdout", "stderr", "title", "url", "error_code")
@@ -97,3 +120,17 @@ def text_blocks(text: str) -> list[Json]:
 
 def call_block(call: ToolCall) -> Json:
     return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.input}
+
+
+def split(turn: Json) -> list[Json]:
+    return split_turn(turn, PARTS, lambda block: block.get("type") == "tool_result")
+
+
+def revise(items: Sequence[Json], message: Message) -> list[Json]:
+    """Signed thinking stays for as long as the message has its reasoning."""
+    [turn] = items
+    old = mappings(turn[PARTS])
+    if message.role == "tool":
+        return [turn | {PARTS: [old[0] | blocks(message)[0]]}]
+    thoughts = [b for b in old if message.reasoning and "thinking" in string(b.get("type"))]
+    return [turn | {PARTS: thoughts + blocks(message)}]

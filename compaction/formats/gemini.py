@@ -1,19 +1,25 @@
 """Gemini contents: turns of parts. Gemini CLI stores these too."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
+from compaction.context.model import Reply
+from compaction.context.usage import Usage
 from compaction.formats.fields import (
     as_text,
     content_text,
+    count,
     mapping,
     mappings,
     string,
     tool_call,
+    total,
 )
-from compaction.formats.turns import turns
+from compaction.formats.turns import split_turn, turns
 
+ROLES = ("user", "model", "tool", "function")
+PARTS = "parts"
 UNSIGNED = "skip_thought_signature_validator"
 """Google's placeholder for a call that another model made."""
 
@@ -47,6 +53,19 @@ def read_results(given: object) -> list[Message]:
     return [_read_result(result) for result in found if result]
 
 
+def read_response(response: Json) -> Reply | None:
+    if not (candidates := mappings(response.get("candidates"))):
+        return None
+    used = mapping(response.get("usageMetadata"))
+    usage = Usage(
+        prompt=count(used.get("promptTokenCount")),
+        cached=(count(used.get("cachedContentTokenCount")) or 0) if used else None,  # 0 is left out
+        output=total(used, "candidatesTokenCount", "thoughtsTokenCount"),
+    )
+    [message] = read(mapping(candidates[0].get("content")) | {"role": "model"})
+    return Reply(message, usage, candidates[0].get("finishReason") == "MAX_TOKENS")
+
+
 def write(messages: Iterable[Message]) -> list[Json]:
     """Without the system prompt, which a request carries beside its contents."""
     return turns(((message, parts(message, {})) for message in messages), "model", "parts")
@@ -64,6 +83,22 @@ def parts(message: Message, signed: Json) -> list[Json]:
         function = {"id": call.id, "name": call.name, "args": call.input}
         said.append(known(functionCall=function, thoughtSignature=next(signatures, None)))
     return said
+
+
+def split(turn: Json) -> list[Json]:
+    return split_turn(turn, PARTS, lambda part: _field(part, "functionResponse"))
+
+
+def revise(items: Sequence[Json], message: Message) -> list[Json]:
+    """A signature is not valid for a changed reply. An id is given only where there was one."""
+    [turn] = items
+    name = "functionResponse" if message.role == "tool" else "functionCall"
+    old = filter(None, (_field(part, name) for part in mappings(turn[PARTS])))
+    new = parts(message, {})
+    for before, after in zip(old, (part[name] for part in new if name in part), strict=True):
+        if not before.get("id"):
+            del after["id"]
+    return [turn | {PARTS: new}]
 
 
 def _field(part: Json, name: str) -> Json:

@@ -10,7 +10,7 @@ from compaction.context.messages import Message, ToolCall
 from compaction.formats.fields import block_types
 from compaction.formats.registry import FORMATS, format_of
 
-_FIELDS = tuple(field.name for field in fields(Message))
+_FIELDS = tuple(field.name for field in fields(Message) if field.name != "source")
 
 
 def to_record(message: Message) -> Json:
@@ -22,7 +22,7 @@ def to_record(message: Message) -> Json:
 
 def from_record(record: Mapping[str, Any]) -> Message:
     calls = tuple(ToolCall(*call) for call in record.get("tool_calls", ()))
-    return Message(**{**record, "tool_calls": calls})
+    return Message(**{**record, "tool_calls": calls}, source=None)
 
 
 def to_json(message: Message) -> Json:

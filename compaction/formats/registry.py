@@ -15,8 +15,16 @@ FORMATS: dict[Format, ModuleType] = {
     "openai-chat": openai_chat,
     "anthropic": anthropic,
 }
+OF_TURNS = ("anthropic", "gemini")
+"""These put tool results together in a user turn, and the system prompt beside the list."""
 
 
 def format_of(item: Json) -> Format | None:
     """`None` for a plain role and text, which several formats share."""
     return next((name for name, module in FORMATS.items() if module.recognises(item)), None)
+
+
+def module_of(name: Format) -> ModuleType:
+    if name not in FORMATS:
+        raise ValueError(f"Unknown format {name!r}. Choose from: {', '.join(FORMATS)}.")
+    return FORMATS[name]
