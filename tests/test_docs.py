@@ -26,7 +26,8 @@ def test_the_examples_run(page, app, tmp_path):
     script = tmp_path / "example.py"
     script.write_text("\n".join(examples(page)), "utf-8")
     scratch = {"HOME": str(tmp_path), "CONTEXT_EXPLORER_DIR": str(tmp_path / "data")}
-    env = app.env | scratch | {"PORT": str(app.port)}
+    keys = dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_API_KEY"], "made-up")
+    env = app.env | scratch | keys | {"PORT": str(app.port)}
     ran = subprocess.run(
         [sys.executable, script], cwd=tmp_path, env=env, capture_output=True, text=True
     )

@@ -18,6 +18,7 @@ from compaction import (
     get_strategy,
 )
 from compaction.context.json_values import Json, known
+from compaction.conversation import Conversation
 from compaction.formats.records import to_json
 from explorer.common.consent import Consent
 from explorer.common.errors import invalid_if
@@ -89,7 +90,7 @@ class Subject:
         self.check()
         options, messages = options or Options(), self.messages
         if model and self.consent(model).warning:
-            messages = [mask_message(message) for message in messages]
+            messages = Conversation.of(messages).disguised(mask_message)
         options = replace(options, pinned_facts=(*self.pinned_facts, *options.pinned_facts))
         with invalid_if(ValueError):
             return await compact(
