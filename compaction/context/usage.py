@@ -61,6 +61,17 @@ class Rates:
     cache_read: float
     cache_write: float
     output: float
+    cache_write_1h: float | None = None
+    """Where a write that lasts an hour costs more than `cache_write`."""
+
+    def cost(self, fresh: int, read: int, written: int, output: int, written_1h: int = 0) -> float:
+        return (
+            fresh * self.input
+            + read * self.cache_read
+            + written * self.cache_write
+            + written_1h * (self.cache_write_1h or self.cache_write)
+            + output * self.output
+        )
 
 
 def unreported(rates: Rates | None) -> Usage:

@@ -1,43 +1,20 @@
-"""List prices, from genai-prices. It is slow to import, so call these off the event loop first."""
-
-from functools import lru_cache
-from typing import Any
+"""What our own calls cost at list price. The first look-up is slow: make it off the event loop."""
 
 from compaction.context.usage import Rates, Usage
+from explorer.common.price_list import FREE, listed_rates
 
-FREE = Rates(0, 0, 0, 0)
-_SAMPLE = 1000
-"""Few enough tokens to stay in the lowest price tier."""
+__all__ = ["FREE", "list_cost", "list_rates"]
 
 
 def list_cost(price_id: str, name: str, usage: Usage) -> float | None:
     if not price_id or usage.prompt is None or usage.output is None:
         return None
-    import genai_prices
-
-    counts: dict[str, Any] = {
-        "input_tokens": usage.prompt,
-        "cache_read_tokens": usage.cached or 0,
-        "cache_write_tokens": usage.cache_write or 0,
-        "output_tokens": usage.output,
-    }
-    try:
-        price = genai_prices.calc_price(
-            genai_prices.Usage(**counts), name.removeprefix("models/"), provider_id=price_id
-        )
-    except (LookupError, ValueError):
-        return None
-    # A model that is listed without any price comes out as zero.
-    return float(price.total_price) or (0.0 if name.endswith(":free") else None)
+    read, written = usage.cached or 0, usage.cache_write or 0
+    fresh = usage.prompt - read - written
+    rates = listed_rates(price_id, name, prompt=usage.prompt)
+    return rates.cost(fresh, read, written, usage.output) if rates and fresh >= 0 else None
 
 
-@lru_cache(maxsize=256)
 def list_rates(price_id: str, name: str) -> Rates | None:
-    samples = (
-        Usage(prompt=_SAMPLE, output=0),
-        Usage(prompt=_SAMPLE, cached=_SAMPLE, output=0),
-        Usage(prompt=_SAMPLE, cache_write=_SAMPLE, output=0),
-        Usage(prompt=0, output=_SAMPLE),
-    )
-    costs = [list_cost(price_id, name, sample) for sample in samples]
-    return None if costs[0] is None else Rates(*((cost or 0) / _SAMPLE for cost in costs))
+    """Those of the lowest tier."""
+    return listed_rates(price_id, name) if price_id else None
