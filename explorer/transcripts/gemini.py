@@ -1,6 +1,7 @@
 """Gemini CLI: a log of edits to a list of messages or, before 0.39, the list itself."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,15 +9,17 @@ from compaction.context.json_values import Json
 from compaction.formats import gemini
 from compaction.formats.fields import (
     content_text,
+    count,
     mapping,
     mappings,
     moment,
     string,
     total,
 )
-from explorer.transcripts.base.builder import Builder
+from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.files import Reading, first_record, open_text
 from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.calls import Call, Purpose
 from explorer.transcripts.transcript import Transcript
 
 NAME = "gemini"
@@ -26,14 +29,21 @@ _NOT_PROMPTS = ("/", "?", "<session_context>", "<hook_context>")
 
 def _read(reading: Reading) -> Iterator[Transcript]:
     path = reading.path
-    meta, live, abandoned = _replay(reading)
+    meta, live, every = _replay(reading)
     session, rest = Builder(), Builder()
     is_subagent = meta.get("kind") == "subagent" or path.parent.parent.name == "chats"
-    for message in live:
-        _add(session, message, is_subagent)
-    for message in abandoned:
-        _add(rest, message, is_subagent)
-    session.spend(rest.output_tokens)
+    undone_before = _undone_before(live, every)
+    for name in [*live, None]:
+        for message in undone_before[name]:
+            _add(rest, message, is_subagent)
+            if call := _call_of(message, "abandoned"):
+                session.spend(call)
+        if undone_before[name]:
+            session.log.note_rewind()
+        if name is not None:
+            reply = _add(session, live[name], is_subagent)
+            if call := _call_of(live[name], "reply"):
+                session.spend(call, reply)
     session.title = "" if is_subagent else string(meta.get("summary"))  # there, it is the answer
     session.project = _project(path, string(meta.get("projectHash")))
     key = string(meta.get("sessionId")) or path.stem
@@ -48,8 +58,8 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     )
 
 
-def _replay(reading: Reading) -> tuple[Json, list[Json], list[Json]]:
-    """The metadata, the live messages and the others."""
+def _replay(reading: Reading) -> tuple[Json, dict[str, Json], dict[str, Json]]:
+    """The metadata and, by id, the live messages and all that ever were."""
     meta: Json = {}
     live: dict[str, Json] = {}
     every: dict[str, Json] = {}
@@ -67,10 +77,40 @@ def _replay(reading: Reading) -> tuple[Json, list[Json], list[Json]]:
                 messages = enumerate(mappings(changes["messages"]))
                 live = {string(m.get("id")) or f"#{index}": m for index, m in messages}
                 every |= live
-    return meta, list(live.values()), [m for name, m in every.items() if name not in live]
+    return meta, live, every
 
 
-def _add(session: Builder, message: Json, is_subagent: bool) -> None:
+def _undone_before(live: dict[str, Json], every: dict[str, Json]) -> dict[str | None, list[Json]]:
+    """The messages that are not live, by the live one that was written next, if any was."""
+    undone: dict[str | None, list[Json]] = defaultdict(list)
+    for name, message in every.items():
+        if name in live:
+            undone[name] = undone.pop(None, [])
+        else:
+            undone[None].append(message)
+    return undone
+
+
+def _call_of(message: Json, purpose: Purpose) -> Call | None:
+    if message.get("type") != "gemini" or not (tokens := mapping(message.get("tokens"))):
+        return None
+    prompt, cached = count(tokens.get("input")), count(tokens.get("cached"))
+    stamp = string(message.get("timestamp"))
+    return Call(
+        id=stamp and f"{string(message.get('id'))} {stamp}",
+        at=moment(stamp),
+        model=string(message.get("model")),
+        provider="google",
+        purpose=purpose,
+        fresh_input=prompt and max(prompt - (cached or 0), 0),
+        cache_read=cached,
+        output=total(tokens, "output", "thoughts"),
+        reasoning=count(tokens.get("thoughts")),
+    )
+
+
+def _add(session: Builder, message: Json, is_subagent: bool) -> Draft | None:
+    """Returns the reply, if the message is one."""
     session.now = moment(message.get("timestamp"))
     text = content_text(message.get("content"))
     if message.get("type") == "user":
@@ -80,14 +120,14 @@ def _add(session: Builder, message: Json, is_subagent: bool) -> None:
         reply = session.reply(text)
         for thought in mappings(message.get("thoughts")):
             reply.think(f"{string(thought.get('subject'))}: {string(thought.get('description'))}")
-        reply.reported_tokens = total(message.get("tokens"), "input")
-        session.spend(total(message.get("tokens"), "output", "thoughts"))
         session.model = string(message.get("model")) or session.model
         for call in mappings(message.get("toolCalls")):
             call_id = session.call(reply, call.get("id"), call.get("name"), call.get("args"))
             if result := call.get("result"):
                 failed = call.get("status") in ("error", "cancelled")
                 session.result(call_id, _result_text(result), is_error=failed)
+        return reply
+    return None
 
 
 def _result_text(result: object) -> str:

@@ -28,6 +28,7 @@ from explorer.transcripts.base.files import (
     write_ahead_log,
 )
 from explorer.transcripts.base.source import Sample, Source, folder_from
+from explorer.transcripts.calls import Call, Purpose, recorded_cost
 from explorer.transcripts.transcript import Transcript
 
 NAME = "opencode"
@@ -129,8 +130,10 @@ def _transcript(info: Json, messages: Messages, revision: str = "") -> Transcrip
         if message.get("role") == "user":
             _add_user(session, parts, by_person=not parent)
         elif message.get("role") == "assistant":
+            first = len(session.drafts)
             _add_reply(session, message, parts)
-    live.spend(undone.output_tokens)
+            if call := _call_of(message, is_live=session is live):
+                live.spend(call, live.drafts[first] if session is live else None)
     live.title, live.project = string(info.get("title")), string(info.get("directory"))
     return live.finish(
         NAME,
@@ -153,16 +156,33 @@ def _add_user(session: Builder, parts: list[Json], *, by_person: bool) -> None:
     session.user(content_text([part for part in texts if part.get("synthetic")]), "injected")
 
 
+def _call_of(message: Json, *, is_live: bool) -> Call | None:
+    if not (tokens := mapping(message.get("tokens"))):
+        return None
+    purpose: Purpose = "reply" if is_live else "abandoned"
+    created = dig(message, "time", "created")
+    return Call(
+        # A fork gives its copies new ids, and keeps their times.
+        id=f"{created} {tokens.get('input')} {tokens.get('output')}" if created else "",
+        at=moment(created),
+        model=string(message.get("modelID")),
+        provider=string(message.get("providerID") or dig(message, "model", "providerID")),
+        purpose="compaction" if message.get("summary") is True else purpose,
+        fresh_input=count(tokens.get("input")),
+        cache_read=count(dig(tokens, "cache", "read")),
+        cache_write_5m=count(dig(tokens, "cache", "write")),
+        output=total(tokens, "output", "reasoning"),
+        reasoning=count(tokens.get("reasoning")),
+        recorded_cost=recorded_cost(message.get("cost")),
+    )
+
+
 def _add_reply(session: Builder, message: Json, parts: list[Json]) -> None:
-    tokens = message.get("tokens")
-    session.spend(total(tokens, "output", "reasoning"))
     if message.get("summary") is True:
         session.compaction(content_text([part for part in parts if part.get("type") == "text"]))
         return
     session.model = string(message.get("modelID")) or session.model
     reply = session.reply()
-    if (fresh := count(dig(tokens, "input"))) is not None:
-        reply.reported_tokens = fresh + (total(dig(tokens, "cache"), "read", "write") or 0)
     for part in parts:
         match part.get("type"):
             case "text":

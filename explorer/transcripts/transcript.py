@@ -1,14 +1,17 @@
 """A Source Session as plain values: what every reader yields, whichever tool wrote the file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from compaction.context.messages import Message
+from explorer.transcripts.calls import Call
+from explorer.transcripts.overhead import Attachment
 
-EntryKind = Literal["prompt", "message", "injected", "compaction", "return"]
+EntryKind = Literal["prompt", "carried", "message", "injected", "compaction", "return"]
 """
 - `prompt`: what a person asked. It starts a Beat.
+- `carried`: a prompt of an earlier session, which this one carries on. It starts no Beat.
 - `message`: a reply, a tool result or the system prompt.
 - `injected`: user-role text that no person typed, such as a hook's output or a sub-agent's task.
 - `compaction`: the tool replaced its context. The text is its summary, empty if it kept none.
@@ -26,6 +29,12 @@ class Entry:
     kept: tuple[Message, ...] = ()
     """On a compaction, the messages that the tool carried over beside its summary. On a return,
     all that is live again."""
+
+    @property
+    def images(self) -> int:
+        """How many it held. Each leaves a line in the text, and no more."""
+        text = self.message.text
+        return text.split("\n").count("[image]") if "[image]" in text else 0
 
     @property
     def replaces_context(self) -> bool:
@@ -53,9 +62,10 @@ class Transcript:
     """Over all branches, like `output_tokens`: abandoned work was paid for too."""
     output_tokens: int | None = None
     abandoned_prompts: int = 0
-    reply_tokens: dict[str, int] = field(default_factory=dict)
-    """Output tokens by reply id, where a fork copies replies and totals must count them once."""
     rank: int = 0
     """Where a tool stores one session twice, the copy of higher rank is the fuller one."""
     revision: str = ""
     """For a session in a database, a cheap mark that changes whenever the session does."""
+    calls: tuple[Call, ...] = ()
+    """Every model call, in order and on all branches. A sub-agent's are in its own Transcript."""
+    attachments: tuple[Attachment, ...] = ()

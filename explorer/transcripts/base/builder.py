@@ -1,6 +1,7 @@
 """Collects one session's messages as a reader meets them, and makes them a Transcript."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,6 +10,9 @@ from typing import Any
 from compaction.context.messages import INJECTED, Message, Role, ToolCall
 from compaction.context.text import shorten
 from compaction.formats.fields import as_text, paragraphs, string
+from explorer.transcripts.base.call_log import CallLog, Logged
+from explorer.transcripts.calls import Call
+from explorer.transcripts.overhead import Attachment, Part
 from explorer.transcripts.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
@@ -20,6 +24,8 @@ _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.I
 class Draft:
     """An Entry that later records may still add to."""
 
+    serial: int
+    """Its place among all that were added, whichever of them are dropped later."""
     role: Role
     kind: EntryKind
     at: datetime | None
@@ -62,7 +68,10 @@ class Builder:
     def __init__(self) -> None:
         self.drafts: list[Draft] = []
         self.call_names: dict[str, str] = {}
-        self.output_tokens: int | None = None
+        self.log = CallLog()
+        self.attached: list[tuple[int, Part]] = []
+        """Each with the serial of the draft that follows it."""
+        self.next_serial = 0
         self.title = ""
         self.project = ""
         self.branch = ""
@@ -123,9 +132,14 @@ class Builder:
             self.result(result.tool_call_id, result.text, is_error=result.is_error)
         return bool(results)
 
-    def spend(self, output_tokens: int | None) -> None:
-        if output_tokens is not None:
-            self.output_tokens = (self.output_tokens or 0) + output_tokens
+    def spend(self, call: Call, reply: Draft | None = None) -> Logged:
+        """Adds a model call. Without the reply that it wrote, it is placed after the last draft."""
+        if reply and call.purpose == "reply":
+            reply.reported_tokens = call.prompt
+        return self.log.add(call, reply.serial if reply else self.next_serial)
+
+    def attach(self, parts: Iterable[Part]) -> None:
+        self.attached += [(self.next_serial, part) for part in parts if part.tokens]
 
     def messages(self, start: int = 0) -> list[Message]:
         """What was said from this draft on, for a compaction that keeps it."""
@@ -134,11 +148,10 @@ class Builder:
 
     def finish(self, source: str, key: str, **details: Any) -> Transcript:
         """`details` are fields of Transcript; they win over what was collected."""
-        entries = tuple(
-            Entry(draft.message(), draft.kind, draft.at, draft.reported_tokens, draft.kept)
-            for draft in self.drafts
-            if not draft.is_empty
-        )
+        drafts = [draft for draft in self.drafts if not draft.is_empty]
+        entries = tuple(Entry(d.message(), d.kind, d.at, d.reported_tokens, d.kept) for d in drafts)
+        serials = [draft.serial for draft in drafts]
+        dropped = set(range(self.next_serial)) - {draft.serial for draft in self.drafts}
         times = [entry.at for entry in entries if entry.at]
         collected: dict[str, Any] = {
             "id": f"{source}:{key}",
@@ -149,13 +162,20 @@ class Builder:
             "started_at": min(times, default=None),
             "updated_at": max(times, default=None),
             "tool_calls": len(self.call_names),
-            "output_tokens": self.output_tokens,
+            "output_tokens": self.log.output_tokens,
+            "calls": tuple(self.log.placed(serials, dropped)),
+            "attachments": tuple(
+                Attachment(bisect_left(serials, serial), part)
+                for serial, part in self.attached
+                if serial not in dropped
+            ),
         }
         collected |= {name: value for name, value in details.items() if value is not None}
         return Transcript(source=source, key=key, entries=entries, **collected)
 
     def _add(self, role: Role, kind: EntryKind, text: str) -> Draft:
-        draft = Draft(role, kind, self.now, text)
+        draft = Draft(self.next_serial, role, kind, self.now, text)
+        self.next_serial += 1
         self.drafts.append(draft)
         return draft
 

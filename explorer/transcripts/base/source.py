@@ -30,6 +30,8 @@ class Source:
     """The sessions in one file, a parent before its sub-agents."""
     companions: Callable[[Path], Iterable[Path]] = lambda path: ()
     """Other files that `read` opens: a change in one is a change in the session."""
+    mark: Callable[[Path], str] = lambda path: ""
+    """What `read` takes from a file that all sessions share: a change in it is one here too."""
     ignores: Callable[[Path], bool] = lambda path: False
     """Files of the tool that are no session of their own, should a search of a folder meet them."""
     outlives_file: bool = True

@@ -25,6 +25,7 @@ from explorer.transcripts.base.files import (
     open_database,
     table_names,
 )
+from explorer.transcripts.calls import Call
 from explorer.transcripts.transcript import Transcript
 
 FILE_NAME = "state.vscdb"
@@ -85,11 +86,11 @@ def _chats(database: sqlite3.Connection, reading: Reading) -> Iterator[Transcrip
             continue
         composer = _value(database, "cursorDiskKV", f"composerData:{chat}", reading)
         session = Builder()
+        session.model = string(dig(composer, "modelConfig", "modelName"))
         for bubble in _bubbles(database, chat, composer, reading):
             _add(session, bubble, by_person=not parent)
         if session.drafts:  # many chats are empty drafts
             session.title, session.project = string(composer.get("name")), places.project(chat)
-            session.model = string(dig(composer, "modelConfig", "modelName"))
             yield session.finish(
                 _NAME,
                 chat,
@@ -125,7 +126,15 @@ def _add(session: Builder, bubble: Json, *, by_person: bool) -> None:
         reply.say(text)
         reply.think(string(dig(bubble, "thinking", "text")))
         # Cursor writes a zero where it did not count.
-        session.spend(total(bubble.get("tokenCount"), "outputTokens") or None)
+        if output := total(bubble.get("tokenCount"), "outputTokens"):
+            call = Call(
+                id=string(bubble.get("usageUuid")),
+                at=session.now,
+                model=string(dig(bubble, "modelInfo", "modelName")) or session.model,
+                fresh_input=total(bubble.get("tokenCount"), "inputTokens") or None,
+                output=output,
+            )
+            session.spend(call, reply)
         tool = mapping(bubble.get("toolFormerData"))
         if name := tool.get("name"):
             arguments = tool.get("rawArgs") or tool.get("params")

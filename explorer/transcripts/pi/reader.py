@@ -14,14 +14,16 @@ from compaction.formats.fields import (
     mappings,
     moment,
     string,
-    total,
 )
 from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.files import MISSHAPEN, Reading
 from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.pi.usage import Setup
 from explorer.transcripts.transcript import Transcript
 
 NAME = "pi"
+
+_SKILL = re.compile(r'<skill name="([^"]+)" location="')
 
 
 def project_folder(project: Path) -> Path:
@@ -34,27 +36,31 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     header = next((line for line in lines if line.get("type") == "session"), {})
     session, abandoned = Builder(), Builder()
     session.project = string(header.get("cwd"))
-    live = _live_branch(lines)
+    live = set(_live_branch(lines))
     first_drafts: dict[str | int | None, int] = {}
-    for index in live:
-        line = lines[index]
-        first_drafts[index] = first_drafts[string(line.get("id"))] = len(session.drafts)
-        if line.get("type") == "compaction":
-            first_kept = string(line.get("firstKeptEntryId")) or count(
-                line.get("firstKeptEntryIndex")
-            )
-            _add_compaction(session, line, first_drafts.get(first_kept))
+    setup, last_id = Setup(), None
+    for index, line in enumerate(lines):
+        first = len(session.drafts)
+        if index not in live:
+            _add(abandoned, line)
+        elif line.get("type") == "compaction":
+            kept = string(line.get("firstKeptEntryId")) or count(line.get("firstKeptEntryIndex"))
+            first_drafts[index] = first_drafts[string(line.get("id"))] = first
+            _add_compaction(session, line, first_drafts.get(kept))
         else:
+            first_drafts[index] = first_drafts[string(line.get("id"))] = first
             _add(session, line)
-    for index in sorted(set(range(len(lines))) - set(live)):
-        _add(abandoned, lines[index])
-    for line in lines:
+        if session.log.logged and line.get("parentId", last_id) != last_id:
+            session.log.note_rewind()
+        last_id = line.get("id")
+        setup.note(line)
+        if call := setup.call_of(line, moment(line.get("timestamp")), is_live=index in live):
+            session.spend(call, session.drafts[first] if len(session.drafts) > first else None)
         reading.note_unknown(line, "message")
         if line.get("type") == "session_info":
             session.title = string(line.get("name"))
         elif line.get("type") == "message" and not string(dig(line, "message", "role")):
             reading.skipped[MISSHAPEN] += 1
-    session.spend(abandoned.output_tokens)
     origin = string(header.get("parentSession") or header.get("branchedFrom"))
     yield session.finish(
         NAME,
@@ -95,12 +101,9 @@ def _add_message(session: Builder, message: Json) -> None:
     content = message.get("content")
     match message.get("role"):
         case "user":
-            session.user(content_text(content))
+            _add_prompt(session, content_text(content))
         case "assistant":
-            reply = session.reply()
-            session.extend(reply, anthropic.read_reply(content))
-            reply.reported_tokens = total(message.get("usage"), "input", "cacheRead", "cacheWrite")
-            session.spend(total(message.get("usage"), "output"))
+            session.extend(session.reply(), anthropic.read_reply(content))
             session.model = string(message.get("model")) or session.model
         case "toolResult":
             call_id = message.get("toolCallId")
@@ -110,6 +113,16 @@ def _add_message(session: Builder, message: Json) -> None:
             session.user(f"$ {command}\n{output}", "injected")
         case "custom" | "hookMessage":
             session.user(content_text(content), "injected")
+
+
+def _add_prompt(session: Builder, text: str) -> None:
+    """`/skill:NAME ARGUMENTS` is stored as the skill's text, and then the arguments."""
+    skill, end, arguments = text.partition("\n</skill>")
+    if end and (opening := _SKILL.match(skill)):
+        session.user(f"/skill:{opening[1]} {arguments.strip()}".strip())
+        session.user(skill + end, "injected")
+    else:
+        session.user(text)
 
 
 def _add_compaction(session: Builder, line: Json, first_kept: int | None) -> None:
