@@ -113,7 +113,7 @@ def overview(sessions: Sessions, limit: int) -> Json:
 def knowledge(sessions: Sessions, limit: int) -> list[Json]:
     """Each project's newest learnings and supported facts, without repeats."""
     found: defaultdict[str, dict[tuple[str, ...], Json]] = defaultdict(dict)
-    digests = _digests(sessions).select_related("session").defer("session__reply_tokens")
+    digests = _digests(sessions).select_related("session")
     for digest in digests.order_by("-session__updated_at").iterator():
         facts = [("fact", f["text"], f["beat"]) for f in digest.facts if f["supported"]]
         own = found[digest.session.project]

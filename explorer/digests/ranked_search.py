@@ -90,7 +90,7 @@ def rank(
     with connection.cursor() as cursor:
         cursor.execute(sql, [(now or timezone.now()).isoformat(), *parameters, limit])
         best = cursor.fetchall()
-    digests = Digest.objects.select_related("session").defer("session__reply_tokens")
+    digests = Digest.objects.select_related("session")
     found = digests.in_bulk([row[0] for row in best])
     return [Ranked(found[row[0]], _reasons(terms, row)) for row in best if row[0] in found]
 

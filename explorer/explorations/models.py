@@ -13,6 +13,8 @@ from django.utils import timezone
 from compaction.context.json_values import Json, known
 from compaction.formats.records import from_record
 from explorer.transcripts.beats import Beat
+from explorer.transcripts.calls import CALL_COLUMNS, Call
+from explorer.transcripts.overhead import Attachment, Part, Preamble
 from explorer.transcripts.transcript import Entry, EntryKind
 
 RECENT_DAYS = 30
@@ -62,7 +64,7 @@ class SessionQuerySet(models.QuerySet["SourceSession"]):
 
 class SessionManager(models.Manager["SourceSession"]):
     def get_queryset(self) -> SessionQuerySet:
-        return SessionQuerySet(self.model, using=self._db).defer("reply_tokens")
+        return SessionQuerySet(self.model, using=self._db)
 
     def matching(
         self, *, days: int | None = None, project: str = "", source: str = ""
@@ -104,12 +106,17 @@ class SourceSession(models.Model):
         null=True, help_text="The part copied from another session: subtract it in any total."
     )
     fingerprint = models.TextField(help_text="Changes exactly when the conversation does.")
-    lineage = models.TextField(blank=True, db_index=True, help_text="Its first reply's id.")
     rank = models.IntegerField(default=0)
     revision = models.TextField(blank=True)
     tools = models.JSONField(default=dict, help_text="Calls on the live branch, by tool name.")
     files = models.JSONField(default=list, help_text="Paths that tools touched, most used first.")
-    reply_tokens = models.JSONField(default=dict)
+    call_count = models.IntegerField(default=0, help_text="Copies of another's are not counted.")
+    unpriced_calls = models.IntegerField(default=0, help_text="Those of unknown cost.")
+    cost_usd = models.FloatField(null=True, help_text="Of those whose cost is known.")
+    total_cost_usd = models.FloatField(null=True, help_text="With its sub-agents'.")
+    reported_tokens = models.BigIntegerField(null=True, help_text="The last prompt, as counted.")
+    window = models.BigIntegerField(null=True)
+    fullness = models.FloatField(null=True, help_text="The last prompt's share of the window.")
 
     objects = SessionManager()
 
@@ -121,6 +128,10 @@ class SourceSession(models.Model):
             models.Index(
                 fields=["project", "source", "updated_at", "parent", "entry_count"],
                 name="session_filters",
+            ),
+            models.Index(
+                fields=["parent", "total_cost_usd", "fullness", "updated_at", "entry_count"],
+                name="session_sorts",
             ),
         ]
         constraints = [models.UniqueConstraint(fields=["key", "source"], name="session_identity")]
@@ -150,6 +161,27 @@ class SourceSession(models.Model):
     def beats(self) -> list[Beat]:
         return [row.beat for row in self.beat_rows.all()]
 
+    def calls(self, *, copies: bool = True) -> list[Call]:
+        """`Transcript.calls`. For a total, leave out the copies: another session counts them."""
+        stored = OverheadRow.objects.filter(session=self).values_list("preambles", flat=True)
+        preambles = [
+            Preamble(tuple(Part(*part) for part in parts), *marks)
+            for parts, *marks in stored.first() or ()
+        ]
+        rows = self.call_rows.all() if copies else self.call_rows.filter(copy_of=None)
+        return [
+            Call(
+                id=call_id,
+                preamble=None if preamble is None else preambles[preamble],
+                **dict(zip(CALL_COLUMNS, values, strict=True)),
+            )
+            for call_id, preamble, *values in rows.values_list("key", "preamble", *CALL_COLUMNS)
+        ]
+
+    def attachments(self) -> list[Attachment]:
+        stored = OverheadRow.objects.filter(session=self).values_list("attachments", flat=True)
+        return [Attachment(position, Part(*part)) for position, *part in stored.first() or ()]
+
     def to_json(self) -> Json:
         return known(
             id=self.public_id,
@@ -162,6 +194,12 @@ class SourceSession(models.Model):
             sharedOutputTokens=self.shared_output_tokens or None,
             messageCount=self.entry_count,
             contextTokens=self.context_tokens,
+            reportedTokens=self.reported_tokens,
+            window=self.window,
+            calls=self.call_count or None,
+            unpricedCalls=self.unpriced_calls or None,
+            costUsd=self.cost_usd,
+            totalCostUsd=self.total_cost_usd,
             compactions=self.compactions,
             abandonedPrompts=self.abandoned_prompts or None,
             startedAt=self.started_at.isoformat(),
@@ -242,3 +280,88 @@ class BeatRow(models.Model):
     @property
     def beat(self) -> Beat:
         return Beat(**{field.name: getattr(self, field.name) for field in fields(Beat)})
+
+
+class CallRow(models.Model):
+    """A stored Call, with the fields of `calls.Call`."""
+
+    session = models.ForeignKey(
+        SourceSession, models.CASCADE, related_name="call_rows", db_index=False
+    )
+    number = models.IntegerField()
+    key = models.TextField(blank=True, help_text="The Call's id.")
+    copy_of = models.ForeignKey(
+        SourceSession,
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="The session that counts this call, if it is another.",
+    )
+    preamble = models.IntegerField(null=True, help_text="Its place among the OverheadRow's.")
+    cost_usd = models.FloatField(null=True)
+    at = models.DateTimeField(null=True)
+    model = models.TextField(blank=True)
+    provider = models.TextField(blank=True)
+    purpose = models.TextField()
+    position = models.IntegerField()
+    fresh_input = models.BigIntegerField(null=True)
+    cache_read = models.BigIntegerField(null=True)
+    cache_write_5m = models.BigIntegerField(null=True)
+    cache_write_1h = models.BigIntegerField(null=True)
+    output = models.BigIntegerField(null=True)
+    reasoning = models.BigIntegerField(null=True)
+    recorded_cost = models.FloatField(null=True)
+    window = models.BigIntegerField(null=True)
+    after_rewind = models.BooleanField()
+
+    class Meta:
+        ordering = ["number"]
+        indexes = [
+            models.Index(fields=["key", "session"], name="call_holders"),
+            models.Index(
+                fields=["copy_of"], condition=models.Q(copy_of__isnull=False), name="call_copies"
+            ),
+        ]
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="call_order")]
+
+    def __str__(self) -> str:
+        return f"Call {self.number}"
+
+
+class OverheadRow(models.Model):
+    """A session's Preambles and Attachments, each as a list of its fields."""
+
+    session = models.OneToOneField(SourceSession, models.CASCADE, primary_key=True)
+    preambles = models.JSONField()
+    attachments = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Overhead of session {self.pk}"
+
+
+class UsageRow(models.Model):
+    """The sum of one session's calls to one model in one hour, with no call in two rows.
+
+    Totals across sessions read only this table. A sum is null if no call reported that figure.
+    """
+
+    session = models.ForeignKey(SourceSession, models.CASCADE, related_name="usage_rows")
+    hour = models.IntegerField(db_index=True, help_text="Since 1970, so `hour / 24` is a UTC day.")
+    project = models.TextField(blank=True)
+    source = models.TextField()
+    model = models.TextField(blank=True)
+    calls = models.IntegerField()
+    unpriced_calls = models.IntegerField()
+    prompt = models.BigIntegerField(null=True, help_text="All input.")
+    cache_reported = models.BigIntegerField(
+        null=True, help_text="Input with a cache report: the hit rate's divisor."
+    )
+    cached = models.BigIntegerField(null=True)
+    cache_write = models.BigIntegerField(null=True)
+    output = models.BigIntegerField(null=True)
+    reasoning = models.BigIntegerField(null=True)
+    cost_usd = models.FloatField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.model} in hour {self.hour}"

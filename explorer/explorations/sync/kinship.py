@@ -1,18 +1,37 @@
-"""Joins sub-agents to their parents and forks to what they copied, whichever was stored first."""
+"""Joins sub-agents to their parents and forks to what they copied, whichever was stored first.
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any
+A session is unsettled, which a null `shared_output_tokens` marks, until its calls have been
+compared with the others' and summed. So a sync that is killed leaves the rest to the next.
+"""
 
-from django.db import connection, transaction
-from django.db.models import OuterRef, Q, Subquery
+from collections import defaultdict
+from datetime import datetime
 
-from explorer.explorations.models import SourceSession
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, Subquery
+
+from explorer.explorations.models import CallRow, SourceSession
+from explorer.explorations.sync import totals
+from explorer.explorations.sync.turns import take_turn
+
+_BATCH_SESSIONS = 100
 
 
 def link() -> None:
     _adopt_subagents()
-    _settle_forks()
+    unsettled = SourceSession.objects.filter(shared_output_tokens=None).order_by()
+    waiting = list(unsettled.values_list("pk", flat=True))
+    for start in range(0, len(waiting), _BATCH_SESSIONS):
+        batch = waiting[start : start + _BATCH_SESSIONS]
+        with take_turn():
+            totals.sum_calls({*batch, *_mark_copies(batch)})
+    totals.add_subagents()
+
+
+def unsettle_copies_of(session: SourceSession) -> None:
+    """Before it is deleted, so that another holder of its calls comes to count them."""
+    holders = CallRow.objects.filter(copy_of=session).values("session")
+    SourceSession.objects.filter(pk__in=holders).update(shared_output_tokens=None)
 
 
 def _adopt_subagents() -> None:
@@ -26,30 +45,38 @@ def _adopt_subagents() -> None:
         orphans.update(parent=Subquery(parents.values("pk")))
 
 
-def _settle_forks() -> None:
-    sessions = SourceSession.objects.order_by("lineage", "updated_at", "pk")
-    unsettled = sessions.filter(shared_output_tokens=None).values("lineage")
-    members = sessions.filter(lineage__in=unsettled).values(
-        "lineage", "pk", "public_id", "forked_from", "reply_tokens"
-    )
-    families = groupby(members.iterator(200), key=lambda member: member["lineage"])
-    if changes := [change for _, family in families for change in _shares(family)]:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.executemany(
-                "UPDATE explorations_sourcesession"
-                " SET shared_output_tokens = %s, forked_from = %s WHERE id = %s",
-                changes,
-            )
+def _mark_copies(batch: list[int]) -> set[int]:
+    """Leaves each of these sessions' calls to one holder. Returns the sessions that changed."""
+    calls = CallRow.objects.order_by()
+    elsewhere = calls.filter(key=OuterRef("key")).exclude(session=OuterRef("session"))
+    shared = calls.filter(Exists(elsewhere), session__in=batch).exclude(key="").values("key")
+    held = calls.filter(Q(key__in=shared) | Q(copy_of__in=batch))
+    rows = list(held.order_by("pk").values_list("pk", "key", "session", "copy_of"))
+    sessions = SourceSession.objects.filter(pk__in=held.values("session"))
+    ranked = sorted(sessions, key=_claim)
+    places = {session.pk: place for place, session in enumerate(ranked)}
+    owners: dict[str, int] = {}
+    copied: defaultdict[int, list[int]] = defaultdict(list)
+    changes = []
+    for pk, key, holder, was in sorted(rows, key=lambda row: places[row[2]]):
+        owner = owners.setdefault(key, holder)
+        if owner != holder:
+            copied[holder].append(owner)
+        if (now := owner if owner != holder else None) != was:
+            changes.append((now, pk, holder))
+    with connection.cursor() as cursor:
+        statement = "UPDATE explorations_callrow SET copy_of_id = %s WHERE id = %s"
+        cursor.executemany(statement, [change[:2] for change in changes])
+    for session in ranked:
+        origins = copied[session.pk]
+        # A file that adds nothing to another is that one under a new name, and no fork.
+        is_unlinked = origins and not (session.forked_from or session.parent_ref)
+        if is_unlinked and session.call_rows.filter(copy_of=None).exists():
+            origin = ranked[places[origins[-1]]].public_id
+            SourceSession.objects.filter(pk=session.pk).update(forked_from=origin)
+    return {holder for *_, holder in changes}
 
 
-def _shares(family: Iterable[Any]) -> Iterator[tuple[int, str, int]]:
-    """For sessions that begin with the same reply: the tokens that each copied, and from whom."""
-    owners: dict[str, str] = {}
-    # One that names its origin is a copy, however the times fall.
-    for member in sorted(family, key=lambda member: bool(member["forked_from"])):
-        replies = member["reply_tokens"]
-        copied = [reply for reply in replies if reply in owners]
-        origin = member["forked_from"] or (owners[copied[-1]] if copied else "")
-        yield sum(replies[reply] for reply in copied), origin, member["pk"]
-        for reply in replies:
-            owners.setdefault(reply, member["public_id"])
+def _claim(session: SourceSession) -> tuple[bool, bool, datetime, int]:
+    """The lowest owns a call. One that names its parent or origin only copied it."""
+    return bool(session.parent_ref), bool(session.forked_from), session.updated_at, session.pk

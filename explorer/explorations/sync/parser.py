@@ -18,7 +18,7 @@ from explorer.explorations.sync.rows import Rows, rows_of
 from explorer.transcripts.base.files import Reading, TranscriptError
 from explorer.transcripts.registry import SOURCES, detect, read_sessions
 
-READERS_VERSION = "v1"
+READERS_VERSION = "v2"
 """Raise it when a reader learns something new, and every file is read again."""
 
 _WORTH_A_PROCESS = 20_000_000
@@ -27,13 +27,15 @@ _READ_AHEAD = 32
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class ChangedFile:
     path: str
     source: str = ""
     """Empty to go by the file's content."""
     revisions: dict[str, str] = field(default_factory=dict)
     """Of the sessions stored from it, by key."""
     size: int = 0
+    is_reread: bool = False
+    """Only the readers have changed since it was stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,7 @@ class FileEnd:
 
 
 Parsed = Rows | FileEnd
-"""A job yields the rows of each of its sessions, and then one FileEnd."""
+"""A file yields the rows of each of its sessions, and then one FileEnd."""
 
 
 def status_of(path: str | Path) -> os.stat_result | None:
@@ -59,9 +61,11 @@ def status_of(path: str | Path) -> os.stat_result | None:
 
 
 def signature_of(path: str, source: str) -> str:
-    companions = SOURCES[source].companions(Path(path)) if source in SOURCES else ()
+    tool = SOURCES.get(source)
+    companions, mark = (tool.companions(Path(path)), tool.mark(Path(path))) if tool else ((), "")
     statuses = filter(None, [status_of(path), *map(status_of, companions)])
-    return " ".join([READERS_VERSION, *(f"{s.st_size}@{s.st_mtime_ns}" for s in statuses)])
+    sizes = (f"{status.st_size}@{status.st_mtime_ns}" for status in statuses)
+    return " ".join([READERS_VERSION, *sizes, mark]).rstrip()
 
 
 def child_environment() -> dict[str, str]:
@@ -69,11 +73,11 @@ def child_environment() -> dict[str, str]:
     return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
-def parse_all(jobs: Sequence[Job]) -> Generator[Parsed, None, None]:
-    """Every job's results, in order. A big file is read here, where it need not be copied."""
-    small = [job for job in jobs if job.size < _SMALL_FILE]
-    if sum(job.size for job in small) < _WORTH_A_PROCESS or os.cpu_count() == 1:
-        yield from (parsed for job in jobs for parsed in _parse(job))
+def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
+    """Every file's results, in order. A big file is read here, where it need not be copied."""
+    small = [file for file in files if file.size < _SMALL_FILE]
+    if sum(file.size for file in small) < _WORTH_A_PROCESS or os.cpu_count() == 1:
+        yield from (parsed for file in files for parsed in _parse(file))
         return
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     pipe = subprocess.PIPE
@@ -82,18 +86,18 @@ def parse_all(jobs: Sequence[Job]) -> Generator[Parsed, None, None]:
         try:
             with suppress(OSError), child.stdin:
                 pickle.dump(small, child.stdin)
-            for job in jobs:
+            for file in files:
                 results = None
-                if job.size < _SMALL_FILE:
+                if file.size < _SMALL_FILE:
                     with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
                         results = pickle.load(child.stdout)
-                yield from results or _parse(job)
+                yield from results or _parse(file)
         finally:
             child.kill()
 
 
 def serve() -> None:
-    """The second process: jobs come on standard input, and each one's results go out."""
+    """The second process: files are named on standard input, and each one's results go out."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.set_threshold(100_000)  # parsed JSON is many objects and no cycles
     ready: queue.Queue[bytes] = queue.Queue(_READ_AHEAD)
@@ -107,22 +111,22 @@ def serve() -> None:
 
     threading.Thread(target=send).start()
     try:
-        for job in pickle.load(sys.stdin.buffer):
-            ready.put(pickle.dumps(list(_parse(job))))
+        for file in pickle.load(sys.stdin.buffer):
+            ready.put(pickle.dumps(list(_parse(file))))
     finally:
         ready.put(b"")
 
 
-def _parse(job: Job) -> Iterator[Parsed]:
+def _parse(file: ChangedFile) -> Iterator[Parsed]:
     """No fault in a file gets past here."""
-    path = Path(job.path)
-    reading, source, error = Reading(path, job.revisions), job.source, ""
+    path = Path(file.path)
+    reading, source, error = Reading(path, file.revisions), file.source, ""
     # Taken before the read, so that a write during it shows as a change next time.
-    signature = signature_of(job.path, source)
+    signature = signature_of(file.path, source)
     try:
         if not source:
             source = detect(path).name
-            signature = signature_of(job.path, source)
+            signature = signature_of(file.path, source)
         for transcript in read_sessions(reading, SOURCES[source]):
             if transcript.entries:
                 yield rows_of(transcript, path)

@@ -4,9 +4,10 @@ import hashlib
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,10 +18,15 @@ from compaction.context.messages import ToolCall
 from compaction.formats.records import to_record
 from explorer.explorations.search.query import spaced_out
 from explorer.transcripts.beats import Beat, find_beats
+from explorer.transcripts.calls import CALL_COLUMNS, Call, fullness
+from explorer.transcripts.overhead import Preamble
 from explorer.transcripts.transcript import Entry, Transcript
+
+CALL_VALUES = ("number", "key", "preamble", "cost_usd", *CALL_COLUMNS)
 
 _MOST_FILES = 200
 _PATH_KEYS = ("file_path", "filePath", "path", "target_file", "absolute_path", "notebook_path")
+_call_columns = attrgetter(*CALL_COLUMNS)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
@@ -46,6 +52,10 @@ class Rows:
     """The fields of a SourceSession."""
     entries: list[EntryValues]
     beats: list[Beat]
+    calls: list[tuple[Any, ...]]
+    """Each has the columns of `CALL_VALUES`."""
+    overhead: tuple[str, str] | None
+    """The columns of an OverheadRow, if there is anything to put in one."""
 
 
 def rows_of(transcript: Transcript, path: Path) -> Rows:
@@ -60,6 +70,7 @@ def rows_of(transcript: Transcript, path: Path) -> Rows:
     for beat in beats:
         tools.update(beat.tools)
     updated_at = transcript.updated_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    costs = [call.cost_usd for call in transcript.calls]
     session = {
         "public_id": transcript.id,
         "source": transcript.source,
@@ -80,23 +91,49 @@ def rows_of(transcript: Transcript, path: Path) -> Rows:
         "context_tokens": beats[-1].context_tokens if beats else 0,
         "tool_calls": transcript.tool_calls,
         "output_tokens": transcript.output_tokens,
-        "shared_output_tokens": None
-        if transcript.reply_tokens
-        else 0,  # None: yet to be worked out
+        "shared_output_tokens": None,  # `kinship` has yet to see it
         "fingerprint": hashlib.sha256(orjson.dumps([row.checksum for row in entries])).hexdigest(),
-        "lineage": next(iter(transcript.reply_tokens), ""),
         "rank": transcript.rank,
         "revision": transcript.revision,
         "tools": dict(tools.most_common()),
         "files": [name for name, _ in files.most_common(_MOST_FILES)],
-        "reply_tokens": transcript.reply_tokens,
+        **_spending(transcript.calls, costs),
     }
-    return Rows(session, entries, beats)
+    return Rows(session, entries, beats, *_call_values(transcript, costs))
 
 
 def stored_time(moment: datetime | None) -> str | None:
     """A time in UTC as Django writes it."""
     return moment.isoformat(" ").removesuffix("+00:00") if moment else None
+
+
+def _spending(calls: Sequence[Call], costs: list[float | None]) -> Json:
+    """As if no call were a copy. `kinship` corrects that."""
+    known = [cost for cost in costs if cost is not None]
+    tokens, window = fullness(calls) or (None, None)
+    return {
+        "call_count": len(calls),
+        "unpriced_calls": len(calls) - len(known),
+        "cost_usd": sum(known) if known else None,
+        "reported_tokens": tokens,
+        "window": window,
+        "fullness": tokens / window if tokens and window else None,
+    }
+
+
+def _call_values(
+    transcript: Transcript, costs: list[float | None]
+) -> tuple[list[tuple[Any, ...]], tuple[str, str] | None]:
+    places: dict[Preamble, int] = {}
+    calls = []
+    for number, (call, cost) in enumerate(zip(transcript.calls, costs, strict=True)):
+        place = places.setdefault(call.preamble, len(places)) if call.preamble else None
+        at, *others = _call_columns(call)
+        calls.append((number, call.id, place, cost, stored_time(at), *others))
+    preambles = [[list(map(list, p.parts)), p.system_mark, p.tools_mark] for p in places]
+    attachments = [[position, *part] for position, part in transcript.attachments]
+    overhead = orjson.dumps(preambles).decode(), orjson.dumps(attachments).decode()
+    return calls, overhead if preambles or attachments else None
 
 
 def _entry_values(entry: Entry, position: int, beat: int, files: Counter[str]) -> EntryValues:

@@ -17,7 +17,7 @@ from explorer.explorations.models import SessionFolder, SourceFile, SourceSessio
 from explorer.explorations.sync import kinship
 from explorer.explorations.sync.parser import (
     READERS_VERSION,
-    Job,
+    ChangedFile,
     Parsed,
     parse_all,
     signature_of,
@@ -94,7 +94,7 @@ def sync_file(path: Path) -> list[SourceSession]:
     """Stores the sessions of one file and returns them. Raises TranscriptError if it has none."""
     with _one_at_a_time():
         path = path.absolute()
-        stored = _read([Job(str(path))], SyncReport())
+        stored = _read([ChangedFile(str(path))], SyncReport())
         if not stored:
             files = SourceFile.objects.filter(path=str(path))
             error = files.values_list("error", flat=True).first()
@@ -157,7 +157,7 @@ def _discover(also: Iterable[Path]) -> dict[str, str]:
     return found | {str(path): name for name, source in SOURCES.items() for path in source.find()}
 
 
-def _changed_files(also: Iterable[Path], report: SyncReport) -> list[Job]:
+def _changed_files(also: Iterable[Path], report: SyncReport) -> list[ChangedFile]:
     """The files that are new or have changed, oldest first, as a search expects them."""
     known_files = SourceFile.objects.values_list("path", "source", "signature")
     read_before = {path: (source, signature) for path, source, signature in known_files}
@@ -170,10 +170,17 @@ def _changed_files(also: Iterable[Path], report: SyncReport) -> list[Job]:
             report.problems.append(Problem(printable, "Its name is not valid text. Rename it."))
         else:
             report.files += 1
-            if not signature or signature != signature_of(path, source or known_source):
+            now = signature_of(path, source or known_source)
+            if signature != now:
                 revisions = _revisions(path) if signature.startswith(f"{READERS_VERSION} ") else {}
-                changed.append((status.st_mtime_ns, Job(path, source, revisions, status.st_size)))
-    return [job for _, job in sorted(changed, key=lambda pair: pair[0])]
+                is_reread = _sizes_in(signature) == _sizes_in(now)
+                file = ChangedFile(path, source, revisions, status.st_size, is_reread)
+                changed.append((status.st_mtime_ns, file))
+    return [file for _, file in sorted(changed, key=lambda pair: pair[0])]
+
+
+def _sizes_in(signature: str) -> list[str]:
+    return [word for word in signature.split() if "@" in word]
 
 
 def _revisions(path: str) -> dict[str, str]:
@@ -181,36 +188,38 @@ def _revisions(path: str) -> dict[str, str]:
     return dict(sessions.values_list("key", "revision"))
 
 
-def _read(jobs: list[Job], report: SyncReport, progress: Progress | None = None) -> list[int]:
+def _read(
+    files: list[ChangedFile], report: SyncReport, progress: Progress | None = None
+) -> list[int]:
     """Stores the sessions of these files, and returns the keys of their rows."""
     writer = Writer()
-    file_ids = dict(SourceFile.objects.values_list("path", "pk")) if jobs else {}
+    file_ids = dict(SourceFile.objects.values_list("path", "pk")) if files else {}
     stored: list[int] = []
-    with closing(parse_all(jobs)) as results:
-        for job in jobs:
+    with closing(parse_all(files)) as results:
+        for file in files:
             if progress:
-                progress(report.files_read, len(jobs))
-            stored += _store_file(writer, job.path, file_ids.get(job.path), results, report)
+                progress(report.files_read, len(files))
+            stored += _store_file(writer, file, file_ids.get(file.path), results, report)
             report.files_read += 1
     writer.flush()
     kinship.link()
     if progress:
-        progress(len(jobs), len(jobs))
+        progress(len(files), len(files))
     return stored
 
 
 def _store_file(
     writer: Writer,
-    path: str,
+    file: ChangedFile,
     known_id: int | None,
     results: Iterator[Parsed],
     report: SyncReport,
 ) -> list[int]:
-    unread = {"path": path, "source": "", "signature": "", "error": "", "skipped": {}}
+    unread = {"path": file.path, "source": "", "signature": "", "error": "", "skipped": {}}
     file_id = known_id or writer.save_file(None, **unread)
     stored = []
     while isinstance(result := next(results), Rows):
-        outcome, pk = writer.save(result, file_id)
+        outcome, pk = writer.save(result, file_id, is_reread=file.is_reread)
         report.sessions[outcome] += 1
         stored.append(pk)
     if known_id and not result.error:
@@ -219,7 +228,7 @@ def _store_file(
             _let_go(SourceSession.objects.filter(pk=pk), report)
     writer.save_file(
         file_id,
-        path=path,
+        path=file.path,
         source=result.source,
         signature=result.signature,
         error=result.error,

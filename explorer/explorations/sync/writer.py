@@ -4,23 +4,29 @@ A session's own row is written after its entries, and its file's signature after
 that is killed leaves at most some leading entries, which the next one carries on from.
 """
 
-import math
-import time
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from itertools import count
 from typing import Any, Literal
 
 import orjson
-from django.db import connection, transaction
+from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, Q, QuerySet
 
-from explorer.explorations.models import BeatRow, EntryRow, SourceFile, SourceSession
-from explorer.explorations.sync.rows import EntryValues, Rows, stored_time
+from explorer.explorations.models import (
+    BeatRow,
+    CallRow,
+    EntryRow,
+    OverheadRow,
+    SourceFile,
+    SourceSession,
+)
+from explorer.explorations.sync import kinship
+from explorer.explorations.sync.rows import CALL_VALUES, EntryValues, Rows, stored_time
+from explorer.explorations.sync.turns import take_turn
 from explorer.transcripts.beats import Beat
 from explorer.transcripts.umwelten import RUNS
 
@@ -36,32 +42,6 @@ _INDEX = """
 """
 
 
-class _Turns:
-    """Transactions that leave room for others. SQLite keeps no queue: a waiting writer looks again
-    every tenth of a second, and would miss the gaps between one batch and the next.
-    """
-
-    _GAP_SECONDS = 0.11
-    _STRETCH_SECONDS = 0.3
-
-    def __init__(self) -> None:
-        self._stretch_began = self._last_ended = -math.inf
-
-    @contextmanager
-    def take(self) -> Iterator[None]:
-        now = time.monotonic()
-        rest = self._last_ended + self._GAP_SECONDS - now
-        if rest <= 0 or now - self._stretch_began > self._STRETCH_SECONDS:
-            time.sleep(max(rest, 0))
-            self._stretch_began = time.monotonic()
-        with transaction.atomic():
-            yield
-        self._last_ended = time.monotonic()
-
-
-_turns = _Turns()
-
-
 class Writer:
     """Queues rows and writes them a batch at a time. Only the holder of the sync lock has one.
 
@@ -74,7 +54,8 @@ class Writer:
         self._names: set[str] | None = None
         self._files: dict[int, Columns] = {}
         self._sessions: dict[int, Columns] = {}
-        self._beats: dict[int, list[Beat]] = {}
+        self._rewritten: dict[int, Rows] = {}
+        """Sessions whose Beats and calls are to be replaced."""
         self._entries: list[tuple[Any, ...]] = []
         self._chars = 0
 
@@ -83,7 +64,7 @@ class Writer:
         self._files[file_id] = {"id": file_id, **columns}
         return file_id
 
-    def save(self, rows: Rows, file_id: int) -> tuple[Outcome, int]:
+    def save(self, rows: Rows, file_id: int, *, is_reread: bool = False) -> tuple[Outcome, int]:
         """Stores a session from the first entry that differs. Returns its row's key."""
         session = rows.session | {"file_id": file_id}
         stored = self._stored_version(session, rows.entries)
@@ -95,6 +76,10 @@ class Writer:
         elif stored.file_id in (None, file_id) or _is_fuller(session, stored):
             pk = session["id"] = stored.pk
             same = _keep_same_entries(stored, rows.entries)
+            # A Digest goes stale with the fingerprint, and a better reading is no reason for that.
+            is_unchanged = is_reread or same == len(rows.entries)
+            if is_unchanged and stored.fingerprint and _has_same_outline(stored, session):
+                session["fingerprint"] = stored.fingerprint
         else:
             return "duplicate", stored.pk
         for entry in rows.entries[same:]:
@@ -102,7 +87,7 @@ class Writer:
                 self.flush()
             self._entries.append((pk, *entry))
             self._chars += len(entry.text) + len(entry.extra)
-        self._sessions[pk], self._beats[pk] = session, rows.beats
+        self._sessions[pk], self._rewritten[pk] = session, rows
         if stored is None or not stored.fingerprint:
             return "added", pk
         return ("unchanged" if stored.fingerprint == session["fingerprint"] else "updated"), pk
@@ -112,19 +97,24 @@ class Writer:
             return
         beats = [
             (pk, *(_cell(getattr(beat, name)) for name in _BEAT_COLUMNS))
-            for pk, own in self._beats.items()
-            for beat in own
+            for pk, rows in self._rewritten.items()
+            for beat in rows.beats
         ]
-        with _turns.take(), connection.cursor() as cursor:
+        calls = [(pk, *call) for pk, rows in self._rewritten.items() for call in rows.calls]
+        overheads = [(pk, *rows.overhead) for pk, rows in self._rewritten.items() if rows.overhead]
+        with take_turn(), connection.cursor() as cursor:
             _upsert(cursor, SourceFile, list(self._files.values()))
             _upsert(cursor, SourceSession, list(self._sessions.values()))
-            BeatRow.objects.filter(session__in=self._beats).delete()
+            for model in (BeatRow, CallRow, OverheadRow):
+                model.objects.filter(session__in=self._rewritten).delete()
+            _insert(cursor, CallRow, ["session_id", *CALL_VALUES], calls)
+            _insert(cursor, OverheadRow, ["session_id", "preambles", "attachments"], overheads)
             _insert(cursor, BeatRow, ["session_id", *_BEAT_COLUMNS], beats)
             indexed = _last_id(EntryRow)
             _insert(cursor, EntryRow, ["session_id", *EntryValues._fields], self._entries)
             # One statement, not a trigger: FTS5 writes a segment to disk at the end of each.
             cursor.execute(_INDEX, [indexed])
-        self._files, self._sessions, self._beats, self._entries = {}, {}, {}, []
+        self._files, self._sessions, self._rewritten, self._entries = {}, {}, {}, []
         self._chars = 0
 
     def _stored_version(self, session: Columns, entries: list[EntryValues]) -> SourceSession | None:
@@ -153,7 +143,11 @@ def delete(sessions: QuerySet[SourceSession]) -> int:
     for session in doomed:
         SourceSession.objects.filter(pk=session.pk).update(entry_count=0, revision="")
         _delete_entries(session, 0, session.entry_count)
-        session.delete()
+        with take_turn():
+            kinship.unsettle_copies_of(session)
+            session.delete()
+    if doomed:
+        kinship.link()
     return len(doomed)
 
 
@@ -172,6 +166,11 @@ def _is_same_conversation(
     )
 
 
+def _has_same_outline(stored: SourceSession, session: Columns) -> bool:
+    """Whether what a Digest says of a Beat or an entry still points at the same one."""
+    return all(getattr(stored, name) == session[name] for name in ("entry_count", "beat_count"))
+
+
 def _is_fuller(session: Columns, stored: SourceSession) -> bool:
     return (session["rank"], session["entry_count"]) > (stored.rank, stored.entry_count)
 
@@ -188,7 +187,7 @@ def _keep_same_entries(stored: SourceSession, entries: list[EntryValues]) -> int
 
 def _delete_entries(session: SourceSession, start: int, end: int) -> None:
     for position in reversed(range(start, end, _BATCH_ROWS // 4)):
-        with _turns.take():
+        with take_turn():
             EntryRow.objects.filter(session=session, position__gte=position).delete()
 
 
