@@ -20,15 +20,22 @@ class TooDeep(ValueError):
         super().__init__(f"nested deeper than {depth} levels")
 
 
-def decode(data: bytes | str, *, depth: int = MAX_DEPTH, strict: bool = False) -> Any:
-    """Fast. Unless `strict`, it accepts stray bytes, raw control characters, NaN and a BOM."""
+def decode(
+    data: bytes | str, *, depth: int = MAX_DEPTH, strict: bool = False, halves: bool = False
+) -> Any:
+    """Fast. Unless `strict`, it accepts stray bytes, raw control characters, NaN and a BOM.
+
+    `halves` keeps half a surrogate pair, for a caller that will join it to the other half.
+    """
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:
         if strict:
             raise
         text = data if isinstance(data, str) else data.decode(errors="replace")
-        return decode_exactly(text.strip().lstrip("\ufeff"), depth=depth, strict=False)
+        return decode_exactly(
+            text.strip().lstrip("\ufeff"), depth=depth, halves=halves, strict=False
+        )
     brackets: Any = ("{", "[") if isinstance(data, str) else (b"{", b"[")
     return _within(depth, value) if sum(map(data.count, brackets)) > depth else value
 
@@ -41,14 +48,16 @@ def decode_exactly(text: str, *, depth: int = MAX_DEPTH, **rules: Any) -> Any:
     return value
 
 
-def decode_at(text: str, start: int, *, depth: int = MAX_DEPTH, **rules: Any) -> tuple[Any, int]:
+def decode_at(
+    text: str, start: int, *, depth: int = MAX_DEPTH, halves: bool = False, **rules: Any
+) -> tuple[Any, int]:
     """The value that begins at `start` of a longer text, and where it ends."""
     try:
         value, end = json.JSONDecoder(**rules).raw_decode(text, start)
     except RecursionError:
         raise TooDeep(depth) from None
     _within(depth, value)
-    if _SURROGATE.search(text, start, end):
+    if not halves and _SURROGATE.search(text, start, end):
         value = json.loads(whole_characters(json.dumps(value, ensure_ascii=False)))
     return value, end
 

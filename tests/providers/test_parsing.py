@@ -7,13 +7,14 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from compaction.context.model import Request
+from compaction.context.model import ReasoningDelta, Request, TextDelta
 from explorer.providers import open_model
+from explorer.providers.catalog import PROVIDERS
 from explorer.providers.client import frames
 from explorer.providers.client.frames import Decoder
 from explorer.providers.wire import WIRES
 from tests.support import fake_protocols
-from tests.support.asking import QUESTION, ask, delta, failure_of, sse
+from tests.support.asking import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 from tests.support.fake_provider import Answer
 
 SERVERS = {
@@ -119,3 +120,32 @@ async def test_half_a_call_is_dropped_when_the_cap_cuts_it(provider):
 async def test_a_server_that_lingers_after_the_end_does_not_hold_the_reply(provider):
     provider.queue(Answer(raw=sse(delta("stop", content="Hi"), "[DONE]").raw, stall=True))
     assert (await ask("vllm/scripted")).message.text == "Hi"
+
+
+def split_emoji(protocol, pieces):
+    """A stream in which ⟦ and ⟧ stand for the two halves of 🙂, as JavaScript escapes them."""
+    server = SERVERS[protocol]()
+    whole_calls = protocol in ("ollama", "gemini")
+    stream = server.start(None) + b"".join(map(server.reasoning, pieces))
+    stream += b"".join(map(server.text, pieces))
+    stream += server.tool_call(0, "f", {"e": "⟦⟧abcd"} if whole_calls else '{"e":"⟦⟧abcd"}')
+    stream += server.end(None, Answer())
+    return Answer(raw=[stream.decode().replace("⟦", r"\ud83d").replace("⟧", r"\ude42").encode()])
+
+
+async def test_an_emoji_split_between_two_events_is_joined(any_model, provider):
+    protocol = PROVIDERS[any_model.ref.provider].protocol
+    provider.queue(split_emoji(protocol, ["a⟦", "⟧b⟦"]))
+    events = []
+    message = (await ask(any_model, events=events, tools=TOOLS)).message
+    assert texts(events, TextDelta) == texts(events, ReasoningDelta) == ["a", "🙂b", "\ufffd"]
+    assert message.text == message.reasoning == "a🙂b\ufffd"
+    assert "🙂abcd" in message.tool_calls[0].arguments
+
+
+async def test_a_split_emoji_does_not_cost_anthropic_its_signed_thinking(provider):
+    provider.queue(split_emoji("anthropic", ["⟦", "⟧"]))
+    answer = (await ask("anthropic/scripted")).message
+    await ask("anthropic/scripted", [*QUESTION, answer], tools=TOOLS)
+    thought, said, _ = provider.requests[1]["messages"][1]["content"]
+    assert (thought["thinking"], said["text"]) == ("🙂", "🙂")

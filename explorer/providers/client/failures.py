@@ -7,7 +7,7 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from compaction.context.json_text import decode
+from compaction.context.json_text import decode, whole_characters
 from compaction.context.model import ErrorKind, ModelError
 from explorer.providers.client.endpoint import Endpoint
 
@@ -57,7 +57,7 @@ def refusal(
 ) -> Failure:
     """Read an error response, or with status 200 an error inside a stream."""
     error = _unwrap(payload)
-    words = endpoint.redact(_words(error))
+    words = endpoint.redact(whole_characters(_words(error)))
     said = " ".join(words.split())[:_LONGEST_QUOTE].rstrip(".")
     labels = " ".join(str(error.get(field, "")) for field in ("type", "code", "status"))
     clues = f"{labels} {words[:2000]}".lower()

@@ -13,7 +13,10 @@ _IGNORED_FIELDS = (b":", b"event:", b"id:", b"retry:")
 
 
 class Decoder:
-    """Servers answer a stream request with events, JSON lines or one document; this reads all."""
+    """Reads a response as server-sent events, as JSON lines or as one document.
+
+    A string may hold half a surrogate pair, whose other half comes in the next value.
+    """
 
     def __init__(self) -> None:
         self._partial: list[bytes] = []
@@ -66,7 +69,7 @@ class Decoder:
         elif not line.startswith(_IGNORED_FIELDS):
             if line.startswith(b"{"):
                 try:
-                    value = decode(line)
+                    value = decode(line, halves=True)
                 except ValueError:
                     pass
                 else:
@@ -83,7 +86,7 @@ class Decoder:
         elif data:
             self._data.append(data)
             try:
-                values.append(decode(b"\n".join(self._data)))
+                values.append(decode(b"\n".join(self._data), halves=True))
             except ValueError:
                 return
             self._data.clear()

@@ -80,9 +80,8 @@ class AnthropicReader(Reader):
     def _read_delta(self, index: int, delta: Json) -> None:
         match delta["type"]:
             case "text_delta":
-                self.say(delta["text"])
                 block = self._blocks.setdefault(index, {"type": "text", "length": 0})
-                block["length"] += len(delta["text"])
+                block["length"] += self.say(delta["text"])
             case "thinking_delta":
                 self.think(delta["thinking"])
                 self._blocks[index]["thinking"] += delta["thinking"]

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from compaction.context.json_text import decode, encode
+from compaction.context.json_text import decode, encode, whole_characters
 from compaction.context.json_values import Json
 from compaction.context.messages import Message, ToolCall
 from compaction.context.model import ReasoningDelta, TextDelta, ToolSpec
@@ -74,6 +74,30 @@ class PartialCall:
     arguments: str = ""
     signature: Any = None
 
+    def finished(self) -> ToolCall:
+        fields = self.id or secrets.token_hex(5)[:9], self.name, self.arguments or "{}"
+        id, name, arguments = (whole_characters(str(field)) for field in fields)
+        return ToolCall(id, name, arguments)
+
+
+class Pieces:
+    """Text that arrives in pieces, which a server may cut in the middle of a surrogate pair."""
+
+    def __init__(self) -> None:
+        self.whole: list[str] = []
+        self._half = ""
+
+    def add(self, piece: str, *, last: bool = False) -> str:
+        """Returns the whole characters that this piece adds."""
+        text, self._half = self._half + piece, ""
+        if not text.isascii():
+            if not last and "\ud800" <= text[-1] <= "\udbff":
+                text, self._half = text[:-1], text[-1]
+            text = whole_characters(text)
+        if text:
+            self.whole.append(text)
+        return text
+
 
 class Reader(ABC):
     """Gathers one reply from the values of its stream."""
@@ -88,8 +112,8 @@ class Reader(ABC):
         """The server's reason for stopping. Without one, the stream was cut."""
         self.ended = False
         """Nothing more will come, not even usage."""
-        self._text: list[str] = []
-        self._reasoning: list[str] = []
+        self._text = Pieces()
+        self._reasoning = Pieces()
         self._tagged: Literal["maybe", "inside", "after", "no"] = "maybe"
         self._held = ""
 
@@ -102,7 +126,7 @@ class Reader(ABC):
 
     @property
     def began(self) -> bool:
-        return bool(self._text or self._reasoning or self.calls)
+        return bool(self._text.whole or self._reasoning.whole or self.calls)
 
     @property
     def cut_off(self) -> bool:
@@ -112,14 +136,14 @@ class Reader(ABC):
     def filtered(self) -> bool:
         return self.finish.lower() in _FILTERED
 
-    def say(self, text: str) -> None:
-        if text:
-            self._text.append(text + "")  # The sum refuses anything but a string.
+    def say(self, text: str | None, *, last: bool = False) -> int:
+        """Returns the number of characters by which the reply's text grew."""
+        if text := self._text.add(text or "", last=last):
             self.deltas.append(TextDelta(text))
+        return len(text)
 
-    def think(self, text: str) -> None:
-        if text:
-            self._reasoning.append(text + "")
+    def think(self, text: str | None, *, last: bool = False) -> None:
+        if text := self._reasoning.add(text or "", last=last):
             self.deltas.append(ReasoningDelta(text))
 
     def say_or_think(self, text: str) -> None:
@@ -148,20 +172,18 @@ class Reader(ABC):
             self.say(text.lstrip())
 
     def message(self) -> Message:
-        (self.think if self._tagged == "inside" else self.say)(self._held)
+        inside = self._tagged == "inside"
+        self.think(self._held if inside else "", last=True)
+        self.say("" if inside else self._held, last=True)
         self._held = ""
         if self.cut_off:  # Half a call must never run.
             self.calls = [call for call in self.calls if _is_whole(call)]
-        calls = tuple(
-            ToolCall(call.id or secrets.token_hex(5)[:9], call.name, call.arguments or "{}")
-            for call in self.calls
-        )
         replay = self.replay()
         return Message(
             "assistant",
-            "".join(self._text),
-            calls,
-            reasoning="".join(self._reasoning),
+            "".join(self._text.whole),
+            tuple(call.finished() for call in self.calls),
+            reasoning="".join(self._reasoning.whole),
             replay=encode({"by": self.call.author, **replay}).decode() if replay else "",
         )
 
