@@ -181,4 +181,4 @@ async def test_one_connection_serves_many_calls(any_model, provider):
 
 async def test_a_lone_surrogate_is_sent(any_model, provider):
     await ask(any_model, [replace(QUESTION[1], text="bad \ud83d end")])
-    assert "bad ? end" in json.dumps(provider.requests)
+    assert r"bad \ufffd end" in json.dumps(provider.requests)

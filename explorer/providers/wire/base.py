@@ -138,9 +138,9 @@ class Reader(ABC):
 
     def say(self, text: str | None, *, last: bool = False) -> int:
         """Returns the number of characters by which the reply's text grew."""
-        if text := self._text.add(text or "", last=last):
-            self.deltas.append(TextDelta(text))
-        return len(text)
+        if added := self._text.add(text or "", last=last):
+            self.deltas.append(TextDelta(added))
+        return len(added)
 
     def think(self, text: str | None, *, last: bool = False) -> None:
         if text := self._reasoning.add(text or "", last=last):
