@@ -95,7 +95,7 @@ class ProbeResult:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        """All but the replacement, which its keeper restores without loss."""
+        """The reverse of `to_json`, less `replacement`, which the caller stores separately."""
         plain = {name: data[key] for name, key in _PLAIN.items() if key in data}
         # The TypeScript original counts no calls; only its truncate makes none.
         plain.setdefault("calls", int(data["probeId"] != "truncate"))

@@ -91,7 +91,7 @@ async def run_fanout(
 
 
 async def perform(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> ProbeResult:
-    """What the probe finds, before any measurement."""
+    """Run one probe. The result has no time, usage or cache figures yet."""
     probe.check()
     result = ProbeResult(probe.id, probe.label, probe.kind, model.ref)
     if probe.kind == "annotation":
@@ -139,6 +139,6 @@ def _model_for(
 
 
 def _asks_on_prefix(probe: Probe) -> bool:
-    """A guess, good for the starting order only: the request itself decides what is reported."""
+    """Whether the probe is likely to share the prefix. It decides only the starting order."""
     warm = (strategy.id for strategy in strategies() if strategy.warm)
     return probe.kind == "annotation" or probe.strategy_id in warm
