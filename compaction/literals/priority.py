@@ -4,23 +4,23 @@ import re
 from collections.abc import Sequence
 from math import sqrt
 
-from compaction.context.messages import INJECTED, Message, Role
+from compaction.context.messages import INJECTED, Message
 from compaction.literals.finder import Kind, literals_of
 
-_REFERENCES: frozenset[Kind] = frozenset({"path", "url", "identifier"})
-# What a mention is worth, by speaker: of something to refer to, and of any other literal.
+# What a mention is worth, by speaker: of an identifier, of a path or URL, and of anything else.
 # A number that the user gave is a requirement; one in a tool's output is mostly noise.
-_WORTH: dict[Role, tuple[float, float]] = {
-    "system": (0.0, 0.0),
-    "user": (3.0, 3.0),
-    "assistant": (2.0, 0.2),
-    "tool": (1.0, 0.02),
+_WORTH = {
+    "system": (0.0, 0.0, 0.0),
+    "user": (3.0, 3.0, 3.0),
+    "assistant": (2.0, 2.0, 0.2),
+    "tool": (1.0, 0.15, 0.02),
+    INJECTED: (0.3, 0.1, 0.0),
 }
-_OLDEST = 0.25
+_COLUMNS: dict[Kind, int] = {"identifier": 0, "path": 1, "url": 1}
+_OLDEST = 0.5
 """The weight of the first message. The newest has one more."""
-_CODE = re.compile(
-    r"[0-9a-f-]{7,}(?<![\d-]{7})|v\d+\.\d.*|[A-Z]{2,}-\d+|[0-9a-f]*[a-f][0-9a-f]{6,}"
-)
+_SELDOM_USED_AGAIN = ("Test", "test_", "toolu_", "call_")
+_HASH_VERSION_OR_TICKET = re.compile(r"(?=.*[a-f])[0-9a-f-]{7,}|v\d+\.\d.*|[A-Z]{2,}-\d+")
 
 
 def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind]:
@@ -33,31 +33,33 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
     kinds: dict[str, Kind] = {}
     for position, message in enumerate(messages, 1):
         recency = _OLDEST + (position / len(messages)) ** 2
-        speaker = _speaker(message)
-        reference, other = _WORTH[speaker]
+        worth = _WORTH[_speaker(message)]
+        parameters = {name for call in message.tool_calls for name in call.input}
         for text, kind in literals_of(message).items():
-            if kind in _REFERENCES:
-                worth = reference
-            elif _is_live(text, kind, message, coding):
-                worth = other
-            else:
-                continue
-            kinds[text] = kind
-            scores[text] = scores.get(text, 0.0) + worth * recency
-    order = sorted(scores, key=lambda text: -scores[text] / sqrt(len(text) + 1))
-    return {text: kinds[text] for text in order}
+            if text not in parameters and (
+                kind in _COLUMNS or _is_live(text, kind, message, coding)
+            ):
+                kinds[text] = kind
+                scores[text] = scores.get(text, 0.0) + worth[_COLUMNS.get(kind, 2)] * recency
+
+    def merit(text: str) -> float:
+        seldom = text.startswith(_SELDOM_USED_AGAIN)
+        return scores[text] / sqrt(len(text) + 1) * (0.3 if seldom else 1)
+
+    return {text: kinds[text] for text in sorted(scores, key=merit, reverse=True)}
 
 
 def _is_live(text: str, kind: Kind, message: Message, coding: bool) -> bool:
     if message.origin == INJECTED:
         return False
     if coding:
-        return kind == "number" and message.role != "tool" and bool(_CODE.fullmatch(text))
+        is_said = kind == "number" and message.role != "tool"
+        return is_said and bool(_HASH_VERSION_OR_TICKET.fullmatch(text))
     return kind != "command" or message.role != "tool"
 
 
-def _speaker(message: Message) -> Role:
+def _speaker(message: Message) -> str:
     if message.origin == INJECTED:
-        return "tool"
+        return INJECTED
     # Notes from an earlier compaction hold what tools said too, so they are not the user's.
     return "assistant" if message.origin and message.role == "user" else message.role

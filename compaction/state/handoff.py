@@ -79,14 +79,13 @@ def todo_entry(todo: Todo) -> str:
     return entry(todo.text, f"[{'~' if todo.started else ' '}] {todo.id and f'#{todo.id}:'}")
 
 
-def file_entry(file: ChangedFile, folder: str = "") -> str:
+def file_entry(file: ChangedFile) -> str:
     facts = [count(file.edits, "edit")]
     if file.deleted:
         facts.append("deleted")
     if file.last_edit != "ok":
         facts.append(f"the last {file.last_edit}")
-    path = file.path.removeprefix(folder)
-    return entry(path if facts == ["1 edit"] else f"{path} ({', '.join(facts)})")
+    return entry(file.path if facts == ["1 edit"] else f"{file.path} ({', '.join(facts)})")
 
 
 def command_entry(command: Command, *, brief: bool = False) -> str:

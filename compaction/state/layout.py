@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -21,6 +21,7 @@ Wordings = Iterator[tuple[int, str]]
 _SHORTEST_QUOTE = 20
 _ENTRY_SYNTAX = 4
 _HEADING = 12
+_WHOLE_PATHS_SHARE = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,10 @@ def fit(
     listed: tuple[Section, ...] = ("rules", "choices", "todos", "files", "effects")
     totals = {section: len(getattr(state, section)) for section in listed}
     totals["requests"] = sum(request.index not in staying for request in state.requests)
-    outline = Outline(room, totals, _shared_folder(state))
+    folder = _shared_folder(state, room)
+    files = (replace(file, path=file.path.removeprefix(folder)) for file in state.files)
+    state = replace(state, files=tuple(files))
+    outline = Outline(room, totals, folder)
     held = 0.0
     for turn in turns:
         most = min(turn.share * room, outline.left)
@@ -59,7 +63,9 @@ def fit(
             held += most
             outline.left -= most
         elif most >= 1:
-            wordings = turn.wordings(state, int(most))
+            # These two are worded afresh in each turn, so what they hold is theirs to spend again.
+            own = outline.size(turn.section) * (turn.section in ("summaries", "plan"))
+            wordings = turn.wordings(state, int(most + own))
             if quotes := quoted.get(turn.section):
                 wordings = (pair for pair in wordings if quotes[pair[0]].index not in staying)
             outline.grant(turn.section, wordings, most)
@@ -111,8 +117,7 @@ def _todos(state: State, most: int) -> Wordings:
 
 
 def _files(state: State, most: int) -> Wordings:
-    folder = _shared_folder(state)
-    return ((position, file_entry(file, folder)) for position, file in _newest_first(state.files))
+    return ((position, file_entry(file)) for position, file in _newest_first(state.files))
 
 
 def _effects(brief: bool, state: State, most: int) -> Wordings:
@@ -120,9 +125,9 @@ def _effects(brief: bool, state: State, most: int) -> Wordings:
         yield position, command_entry(command, brief=brief)
 
 
-def _checks(state: State, most: int) -> Wordings:
+def _checks(brief: bool, state: State, most: int) -> Wordings:
     checks = sorted(_newest_first(state.checks), key=lambda pair: pair[1].ending != "failed")
-    return ((position, command_entry(command, brief=True)) for position, command in checks)
+    return ((position, command_entry(command, brief=brief)) for position, command in checks)
 
 
 def _summaries(state: State, most: int) -> Wordings:
@@ -141,10 +146,11 @@ def _newest_first(items: Sequence[Item]) -> Iterator[tuple[int, Item]]:
     return reversed(list(enumerate(items)))
 
 
-def _shared_folder(state: State) -> str:
-    """The folder whose name, said once, saves the most. A relative path would be misread."""
+def _shared_folder(state: State, room: int) -> str:
+    """Where whole paths would take too much room, the folder that saves most if named once."""
     paths = [file.path for file in state.files]
-    if not all(path.startswith("/") for path in paths):
+    all_absolute = all(path.startswith("/") for path in paths)
+    if not all_absolute or sum(map(estimate_text, paths)) < room * _WHOLE_PATHS_SHARE:
         return ""
     uses = Counter(path[: at + 1] for path in paths for at, c in enumerate(path) if c == "/")
     folder = max(uses, key=lambda folder: len(folder) * (uses[folder] - 1), default="")
@@ -164,7 +170,7 @@ HANDOFF_TURNS = (
     Turn("requests", partial(_request, -1, 160), 0.15),
     Turn("rules", partial(_rules, True)),
     # What it would do twice, or get wrong.
-    Turn("checks", _checks, 0.08),
+    Turn("checks", partial(_checks, True), 0.08),
     Turn("files", _files, 0.25),
     Turn("effects", partial(_effects, True), 0.3),
     Turn("requests", _short_requests, 0.35),
@@ -172,9 +178,10 @@ HANDOFF_TURNS = (
     Turn("choices", _choices, 0.06),
     Turn("rules", partial(_rules, False)),
     Turn("requests", partial(_requests, 40), 0.1),
-    Turn("summaries", _summaries, 0.6),
+    Turn("summaries", _summaries, 0.75),
     # What it would have to look up.
     Turn("effects", partial(_effects, False), 0.15),
+    Turn("checks", partial(_checks, False), 0.03),
     Turn("literals", _nothing, 0.3),
     Turn("answers", partial(_answer, -1, _ALL), 0.2),
     Turn("requests", partial(_request, -1, _ALL), 0.15),

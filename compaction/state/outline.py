@@ -43,6 +43,9 @@ class Outline:
             cost -= _NOTE_SIZE
         return cost
 
+    def size(self, section: Section) -> float:
+        return sum(map(unrounded_estimate, self.chosen.get(section, {}).values()))
+
     def is_whole(self, section: Section) -> bool:
         return len(self.chosen.get(section, ())) == self.totals[section]
 

@@ -131,6 +131,7 @@ class _Reader:
         for path, deleted in action.changes.items():
             if action.ending != "declined":
                 self._change(ChangedFile(path, action.index, 1, action.ending, deleted))
+            if action.ending == "ok":
                 self._last_edit = action.index
         script = action.script
         if script and script.effects:

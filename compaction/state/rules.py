@@ -9,7 +9,7 @@ _LONGEST_RULE = 400
 
 _CLAUSE = (
     r"(?:^|[,:;(—–*]|\s-\s|\b(?:please|pls|and|but|also|just|so|then|ok|okay|oh|let's|lets"
-    r"|(?:you|we)(?: should| can| may| need to)?(?= never| always| only))\s)\s*"
+    r"|(?:you|we)(?:\ (?:should|can|may|need\ to))?(?=\ (?:never|always|only)))\s)\s*"
 )
 _FIRM = re.compile(
     rf"""{_CLAUSE}(?:
@@ -42,7 +42,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.)(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[�
 _RULES_HEADING = re.compile(
     r"(?i)[#*\s]*(?:\w+ ){0,2}(?:rules|constraints|conventions|guidelines)(?: \w+){0,3}[:*\s]*"
 )
-_WRAPPED = re.compile(r"(?<=[a-z,])\n *(?=[a-z]+ )")
+_WRAPPED = re.compile(r"(?<=[^\n]{59}[a-z,])\n *(?=[a-z]+ )")
 
 
 def rules_in(request: str) -> list[str]:
