@@ -119,7 +119,7 @@ def _fates(
 ) -> tuple[Fate, ...]:
     retold = set(plan.summarised)
     changed: dict[int, Fate] = {index: "masked" for index in job.open if index in plan.masked}
-    for index in job.without([*plan.keep, *plan.masked]):
+    for index in job.gone(plan):
         changed[index] = "summarised" if index in retold else "dropped"
     fates: list[Fate] = ["kept" if message.role == "system" else "dropped" for message in messages]
     for index, (source, _) in enumerate(sourced):

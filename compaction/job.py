@@ -10,7 +10,7 @@ from itertools import pairwise
 from math import floor
 
 from compaction.context.bridges import bridge
-from compaction.context.messages import Message
+from compaction.context.messages import INJECTED, Message
 from compaction.context.model import Model, ToolSpec
 from compaction.context.sizes import MESSAGE_OVERHEAD, Sizer, estimate_message
 from compaction.context.usage import Usage
@@ -30,8 +30,8 @@ class Plan:
     """The text of one user message, put where the first of them went."""
     keep: Collection[int] = ()
     """Indexes of messages that stay. Keeping any part of a step keeps all of it."""
-    masked: Mapping[int, str] = field(default_factory=dict)
-    """New text for messages that stay, by index."""
+    masked: Mapping[int, str | Message] = field(default_factory=dict)
+    """New text, or a whole new message, by index. With its calls go their results."""
     summarised: Collection[int] = ()
     """Indexes of messages that the stand-in retells. Others that go count as dropped."""
     text: str = ""
@@ -113,22 +113,38 @@ class Job:
         staying = self._whole_steps(keep)
         return [index for index in self.open if index not in staying]
 
+    def gone(self, plan: Plan) -> list[int]:
+        """The open messages that the plan leaves out."""
+        gone = set(self.without([*plan.keep, *plan.masked]))
+        for index in self.open:
+            new = plan.masked.get(index)
+            if isinstance(new, Message) and self.messages[index].tool_calls and not new.tool_calls:
+                gone.update(self._steps[index][1:])
+        return sorted(gone)
+
     def assemble(self, plan: Plan) -> tuple[Message, ...]:
-        gone = self.without([*plan.keep, *plan.masked])
+        gone = self.gone(plan)
         staying = sorted(set(range(len(self.messages))).difference(gone))
         pieces: list[tuple[int | None, Message]] = [(i, self.messages[i]) for i in staying]
         if plan.masked:
             masks = {index: plan.masked[index] for index in self.open if index in plan.masked}
-            pieces = [
-                (i, replace(message, text=masks[i], origin=self.origin) if i in masks else message)
-                for i, message in pieces
-            ]
+            pieces = [(i, self._masked(m, masks[i]) if i in masks else m) for i, m in pieces]
         written = [facts_message(self._facts, self.origin)] if self._facts else []
         if plan.stand_in.strip():
             written.append(Message("user", plan.stand_in, origin=self.origin))
         place = gone[0] if gone else self.span.start
         pieces[place:place] = [(None, message) for message in written]
         return self._bridged(pieces)
+
+    def _masked(self, message: Message, new: str | Message) -> Message:
+        # Injected text stays marked as such, or it would pass for a summary.
+        origin = INJECTED if message.origin == INJECTED else self.origin
+        if isinstance(new, str):
+            return replace(message, text=new, origin=origin)
+        if [call.id for call in new.tool_calls] not in ([], [c.id for c in message.tool_calls]):
+            raise ValueError("A masked message must keep all of its tool calls, or none.")
+        said = replace(message, text=new.text, tool_calls=new.tool_calls, origin=origin)
+        return replace(said, reasoning=new.reasoning, replay=new.replay)
 
     def _bridged(self, pieces: Sequence[tuple[int | None, Message]]) -> tuple[Message, ...]:
         """Make roles alternate at every seam, the one before the next question included."""

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from compaction.context.messages import Message, ToolCall
 from compaction.context.text import shorten
@@ -26,6 +26,9 @@ _EXIT_CODE = re.compile(
     r"(?:^Exit [Cc]ode:?|^(?:Process|Command) exited with code) (-?\d{1,4})", re.M
 )
 _WRAPPED_EXIT_CODE = re.compile(r'(?:"exit_code": ?|^\[Removed: .*; exit )(-?\d{1,4})\b')
+_MASKED_ENDING = re.compile(
+    r"\[Removed: .* characters?(?:; (failed|declined|unknown))?; [er].*\]\Z"
+)
 _RUNNING = re.compile(r"(?:running with session ID|running in background with ID:) (\w+)")
 _DECLINED = re.compile(
     r"The user doesn't want to|Permission (?:to use|for this) |.{0,60}(?:rejected|aborted) by user"
@@ -118,6 +121,8 @@ class Action:
     def ending(self) -> Ending:
         if self.result is None or self.result.origin == REPAIR:
             return "unknown"
+        if masked := _MASKED_ENDING.match(self.text):
+            return cast(Ending, masked[1] or "ok")
         latest = self.last_poll or self
         if not self.exit_code and (latest.process or latest.result is None):
             return "unknown"

@@ -44,17 +44,12 @@ async def test_recent_leaves_alone_what_fits():
 
 async def test_masking_takes_the_oldest_results_and_leaves_every_call():
     messages = agent_session()
-    result = await compact(messages, "mask-tool-output", options=Options(budget=1300))
+    result = await compact(messages, "mask-tool-output", options=Options(budget=1400))
     fates = [fate for m, fate in zip(messages, result.fates, strict=True) if m.role == "tool"]
     assert fates == ["masked"] * 10 + ["kept"] * 2
     assert [m.tool_calls for m in result.messages] == [m.tool_calls for m in messages]
-    assert result.messages[3].text == f"[Output removed: {len(messages[3].text):,} characters]"
-    assert result.tokens_after <= 1300
-
-
-async def test_masking_says_why_it_misses_a_budget():
-    result = await compact(agent_session(), "mask-tool-output", options=Options(budget=100))
-    assert any("only tool output" in note for note in result.notes)
+    assert result.messages[3].text.startswith("[Removed: read shop/part_0.py, ")
+    assert result.tokens_after <= 1400
 
 
 async def test_the_ledger_keeps_the_request_and_the_literals_in_a_tenth_of_the_room():

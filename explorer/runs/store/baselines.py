@@ -83,10 +83,10 @@ def _reassembled(card: Card, context: Context) -> tuple[Message, ...]:
     """The strategy's own decisions, put together again around other pins. No model is called."""
     fates = _fates(card, context)
     written = (from_record(part) for part in card.replacement or () if not isinstance(part, list))
-    texts = [m.text for m in written if not is_bridge(m) and not lists_facts(m)]
+    new = [m for m in written if not is_bridge(m) and not lists_facts(m)]
     masked = [index for index, fate in enumerate(fates) if fate == "masked"]
     gone = next((i for i, fate in enumerate(fates) if fate in ("summarised", "dropped")), 0)
-    stand_in = texts.pop(sum(index < gone for index in masked)) if len(texts) > len(masked) else ""
+    stand_in = new.pop(sum(index < gone for index in masked)).text if len(new) > len(masked) else ""
     keep = [
         index
         for index, (message, fate) in enumerate(zip(context.messages, fates, strict=True))
@@ -95,4 +95,4 @@ def _reassembled(card: Card, context: Context) -> tuple[Message, ...]:
     ]
     options = Options(pinned_facts=(*card.probe.options.pinned_facts, *card.turn.run.pinned_facts))
     job = Job(context.messages, card.probe.strategy_id, options, None, (), card.turn.sizer)
-    return job.assemble(Plan(stand_in, keep, dict(zip(masked, texts, strict=False))))
+    return job.assemble(Plan(stand_in, keep, dict(zip(masked, new, strict=False))))

@@ -56,8 +56,8 @@ def test_it_is_valid_and_holds_every_pin_and_all_that_it_kept(messages, strategy
 
 
 def test_pinning_a_masked_result_unmasks_that_one_alone():
-    run_id, context = with_baseline(agent_session(3), "mask-tool-output", Options(budget=50))
+    run_id, context = with_baseline(agent_session(5), "mask-tool-output", Options(budget=950))
     results = [position for position, m in enumerate(context.messages) if m.role == "tool"]
     pins.pin_message(run_id, results[1], pinned=True)
     texts = [message.text for message in adopted(run_id).messages if message.role == "tool"]
-    assert [text.startswith("[Output removed") for text in texts] == [True, False, True]
+    assert [text.startswith("[Removed") for text in texts] == [True, False, True, False, False]
