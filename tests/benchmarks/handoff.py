@@ -27,8 +27,9 @@ URL = re.compile(r"https?://[^\s\"'`<>)\]]+")
 PATH = re.compile(r"[\w.~@-]*(?:/[\w.@-]+)+", re.ASCII)
 NAME = re.compile(r"_*[a-z][a-z0-9]*(?:_[a-z0-9]+)+_*|[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]*)+")
 EFFECT = re.compile(
-    r"\b(?:git (?:commit|push|merge |rebase|reset|tag (?!-[ln]|--)\S)|gh (?:pr|release) (?:create|merge)"
-    r"|rm -?\w|(?:npm|pnpm|yarn|bun|pip|uv|cargo|brew|go) (?:publish|install|add|get)\b)"
+    r"\b(?:git (?:commit|push|merge |rebase|reset|tag (?!-[ln]|--)\S)|rm -?\w"
+    r"|gh (?:pr|release) (?:create|merge)"
+    r"|(?:npm|pnpm|yarn|bun|pip|uv|cargo|brew|go) (?:publish|install|add|get)\b)"
     r"[^\n;&|]{0,40}"
 )
 
