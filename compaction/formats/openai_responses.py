@@ -87,7 +87,7 @@ def revise(items: Sequence[Json], message: Message) -> list[Json]:
     if not all(item["type"].startswith(_EDITABLE) for item in linked):
         return []
     if message.role == "tool":
-        return [linked[0] | {"call_id": message.tool_call_id, "output": message.text}]
+        return [*items[:-1], items[-1] | {"call_id": message.tool_call_id, "output": message.text}]
     revised = _items(assistant(message.text))
     for item, call in zip(linked, message.tool_calls, strict=True):
         text = as_text(call.input.get("input", call.arguments))

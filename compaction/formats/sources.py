@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from compaction.context.json_values import Json
@@ -126,28 +126,38 @@ def _answers_nothing(message: Message) -> bool:
 
 def _joined(messages: Sequence[Message], format: Format) -> Iterator[Message]:
     """One system prompt, and one message for each reply."""
-    for number, (role, run) in enumerate(groupby(messages, lambda message: message.role)):
-        if role == "system" and number:
+    runs = [list(run) for _, run in groupby(messages, lambda message: message.role)]
+    for number, (run, following) in enumerate(pairwise([*runs, []])):
+        role = run[0].role
+        amid_results = following and following[0].role == "tool" and format == "openai-responses"
+        if role == "system" and number and amid_results:
+            # Responses allows it there, but nothing may stand between our calls and results.
+            following[0] = replace(following[0], source=_one_source([*run, following[0]]))
+        elif role == "system" and number:
             # Moving it to the front would change the prefix, and dropping it would lose an order.
             yield from (replace(m, role="user", origin=INJECTED, pinned=True) for m in run)
         elif role == "system" or (role == "assistant" and format == "openai-responses"):
-            yield _as_one(list(run))
+            yield _as_one(run)
         else:
             yield from run
 
 
-def _as_one(pieces: Sequence[Message]) -> Message:
-    source = replace(
-        pieces[0].source,
+def _one_source(pieces: Sequence[Message]) -> Source:
+    first: Source = pieces[0].source
+    return replace(
+        first,
         given=tuple(given for piece in pieces for given in piece.source.given),
         items=tuple(item for piece in pieces for item in piece.source.items),
     )
+
+
+def _as_one(pieces: Sequence[Message]) -> Message:
     return Message(
         pieces[0].role,
         paragraphs(*(piece.text for piece in pieces)),
         tuple(call for piece in pieces for call in piece.tool_calls),
         reasoning=paragraphs(*(piece.reasoning for piece in pieces)),
-        source=source,
+        source=_one_source(pieces),
     )
 
 

@@ -104,6 +104,8 @@ def openai_responses(script):
                     }[kind]
                 )
             for call_id, _, output in step.calls:
+                if rich and step.thinks:
+                    yield {"role": "developer", "content": f"{call_id} was approved."}
                 output = [{"stdout": output}] if kind == "shell_call" else output
                 yield {"type": f"{kind}_output", "call_id": call_id, "output": output}
 
@@ -183,7 +185,7 @@ def check_openai_responses(items):
         elif "call_id" in item:
             waiting[item["call_id"]] = kind
         elif kind == "message":
-            assert not waiting or item["role"] == "assistant"  # A reply may speak after a call.
+            assert not waiting or item["role"] != "user"
             wanted = "output_" if item["role"] == "assistant" else "input_"
             parts = item["content"] if isinstance(item["content"], list) else []
             assert item["content"] and all(part["type"].startswith(wanted) for part in parts)

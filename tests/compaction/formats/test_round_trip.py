@@ -24,7 +24,7 @@ OPTIONS = st.builds(
 
 
 def awaits_reply(items):
-    return items[-1].get("role", "tool") not in ("assistant", "model")
+    return bool(items) and items[-1].get("role", "tool") in ("user", "tool", "function")
 
 
 @given(scripts(), st.sampled_from([strategy.id for strategy in strategies()]), OPTIONS)
@@ -48,7 +48,10 @@ def test_compacting(format, script, strategy, options):
     assert result.native[: options.checkpoint][: len(items)] == items[: options.checkpoint]
     remaining = iter(result.native)
     for item, fate in zip(items, result.fates, strict=True):
-        if fate == "kept" and "shell_call" not in json.dumps(items):
+        # A built-in tool's step is rewritten whole, and pins may part a result from an aside.
+        rewritten = "masked" in result.fates and "shell_call" in json.dumps(items)
+        parted = options.pinned_facts and "After id" in json.dumps(item)
+        if fate == "kept" and not rewritten and not parted:
             assert any(item is other for other in remaining)
     assert problems(Conversation.of(result.native, format)) == []
 
