@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from compaction.context.json_text import decode
 from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
 from compaction.formats.records import to_record
@@ -169,8 +170,8 @@ def _entry_values(entry: Entry, position: int, beat: int, files: Counter[str]) -
 def _input_texts(call: ToolCall, files: Counter[str]) -> Iterator[str]:
     """The values in a call's input without JSON's escapes. The paths among them go in `files`."""
     try:
-        pending = [orjson.loads(call.arguments)]
-    except orjson.JSONDecodeError:
+        pending = [decode(call.arguments, strict=True)]
+    except ValueError:
         pending = [call.arguments]
     while pending:
         value = pending.pop()
