@@ -1,9 +1,12 @@
 import io
 import json
+import sys
 
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
+
+from explorer.access import accounts
 
 pytestmark = pytest.mark.django_db
 
@@ -82,3 +85,11 @@ def test_account_refuses(arguments, reason):
     account("ada")
     with pytest.raises(CommandError, match=reason):
         account(*arguments)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_only_its_owner_can_read_the_first_password(db, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    accounts.User.objects.all().delete()
+    accounts.ensure_first_account()
+    assert (tmp_path / "first-login.txt").stat().st_mode & 0o777 == 0o600

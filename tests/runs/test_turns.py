@@ -1,9 +1,11 @@
 """Answers, tools, failures and the fan-out, against the real server."""
 
 import json
+import re
 
 import pytest
 
+from compaction.context.json_text import encode
 from tests.support.fake_provider import Answer, last_text
 from tests.support.runs import ApiRun, Gate, probe_of, wait_until
 
@@ -18,18 +20,27 @@ def results(events):
     return {result["probeId"]: result for result in events[-1]["run"]["turns"][-1]["fanout"]}
 
 
+def without_cap(body):
+    return re.sub(rb',"max_tokens":\d+', b"", body.sent)
+
+
 def test_annotations_repeat_the_answers_last_request_byte_for_byte(app, model):
     model.queue(Answer(tool_calls=[SUM]), "Ten.")
     landed = results(ApiRun(app).ask("What is 2.5 * 4? " * 20))
     last = model.requests[1]
     annotations = [body for body in model.requests if probe_of(body)]
     assert len(annotations) == 4
+    messages = encode(last["messages"])
+    head, after = without_cap(last).split(messages)
+    before = head + messages.removesuffix(b"]")
     for body in annotations:
         assert body["messages"][:-1] == [
             *last["messages"],
             {"role": "assistant", "content": "Ten."},
         ]
         assert {key for key in body if body[key] != last.get(key)} == {"messages", "max_tokens"}
+        assert without_cap(body).startswith(before + b',{"role":"assistant"')
+        assert without_cap(body).endswith(b"]" + after)
     assert landed["title"]["cachedTokens"] > 0.75 * landed["title"]["promptTokens"]
     assert [result["sharedPrefix"] for result in landed.values()] == [True] * 4 + [False] * 2
 

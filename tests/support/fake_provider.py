@@ -56,6 +56,14 @@ class Answer:
     """Chunks of bytes to send in place of the protocol's own."""
 
 
+class Body(dict):
+    """A request's JSON, with the bytes that it came as in `sent`."""
+
+    def __init__(self, sent):
+        super().__init__(json.loads(sent))
+        self.sent = sent
+
+
 class FakeProvider:
     def __init__(self, script=None, *, models=("scripted",), window=32768, record=True, cache=8):
         self.script = script or (lambda body: DEFAULT_TEXT)
@@ -187,7 +195,7 @@ class _Handler(BaseHTTPRequestHandler):
         length = int(self.headers["Content-Length"])
         if len(sent := self.rfile.read(length)) < length:
             raise ConnectionResetError("The client was killed in the middle of its request.")
-        body = json.loads(sent)
+        body = Body(sent)
         path = urlsplit(self.path).path
         protocol = next((p() for p in PROTOCOLS if path.endswith(p.route)), None)
         if protocol is None or path in self.provider.routes:

@@ -98,7 +98,7 @@ async def test_random_numbers_stay_in_range(call):
     whole = {(await call("random_number", min=0.5, max=2.5, integer=True)).text for _ in range(60)}
     assert whole == {"1", "2"}
     assert 0 < float((await call("random_number", min=0, max=1, integer=False)).text) < 1
-    assert (await call("random_number", min=2, max=1)).is_error
+    assert "must not be above" in (await call("random_number", min=2.5, max=1.5)).text
 
 
 @pytest.mark.parametrize(

@@ -81,3 +81,13 @@ def test_one_endless_block_is_not_sent_again_and_again(opening, piece):
         return sum(len(settled) + len(tail) for settled, tail in frames)
 
     assert sent(240) < 2.3 * sent(120)
+
+
+@pytest.mark.parametrize("line", ["```", "~~~~", "````python"])
+def test_only_a_matching_bare_fence_ends_streamed_code(line):
+    settled, tail = MarkdownStream().feed(f"````\n{line}\n\n**still code**\n")
+    assert (settled, "**still code**" in tail) == ("", True)
+
+
+def test_a_huge_text_is_shown_plain_and_escaped():
+    assert render_markdown("**<b>** " * 40_000).startswith('<div class="plain">**&lt;b&gt;** ')

@@ -18,6 +18,7 @@ from compaction.context.messages import assistant, user
 from explorer.common.errors import Refusal
 from explorer.runs.engine import turns
 from explorer.runs.files import directory
+from explorer.runs.files.transfer import bundles
 from explorer.runs.files.transfer.exports import export_folder
 from explorer.runs.files.transfer.imports import import_runs
 from explorer.runs.models import Run
@@ -201,3 +202,20 @@ def test_what_is_no_export_is_refused(exported, tmp_path):
     for name, complaint in complaints.items():
         with pytest.raises(CommandError, match=complaint):
             command("import", tmp_path / name)
+
+
+def test_an_export_with_a_newer_title_is_not_taken_for_present(run_id, exported, tmp_path):
+    runs.rename(run_id, "Renamed elsewhere")
+    renamed = Path(command("export", run_id, tmp_path / "renamed"))
+    forget(run_id)
+    import_runs(exported)
+    assert import_runs(renamed)[0].outcome == "copied"
+
+
+def test_a_file_is_refused_for_its_size_and_for_a_number_that_is_none(tmp_path, monkeypatch):
+    (file := tmp_path / "fanout.jsonl").write_text('{"costUsd": NaN}')
+    with pytest.raises(Refusal, match=r"line 1: .*NaN is no JSON number"):
+        bundles.read_lines(file)
+    monkeypatch.setattr(bundles, "MAX_FILE_BYTES", 10)
+    with pytest.raises(Refusal, match="is larger than"):
+        bundles.read_lines(file)
