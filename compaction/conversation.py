@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from compaction.context.bridges import bridge, is_bridge
-from compaction.context.messages import Message
+from compaction.context.messages import INJECTED, Message
 from compaction.formats.native import write_list
 from compaction.formats.registry import Format, module_of
 from compaction.formats.sources import as_read, read_list
@@ -73,7 +73,9 @@ class Conversation(tuple[Message, ...]):
             return list(result)
         messages = list(result)
         if self and self[-1].role in ("user", "tool"):
-            if messages and messages[-1].role == "assistant" and is_bridge(messages[-1]):
+            closed = len(messages) > 1 and messages[-1].role == "assistant"
+            # A developer message that had to stay is nothing to reply to.
+            if closed and is_bridge(messages[-1]) and messages[-2].origin != INJECTED:
                 messages.pop()
             if not messages or messages[-1].role in ("system", "assistant"):
                 messages.append(bridge(Message("assistant"), _EARLIER))
