@@ -25,6 +25,8 @@ _ROWS = {
     "effects": ("effects", "Effects"),
     "literals": ("literals", "Literals"),
 }
+LABELS = dict(_ROWS.values())
+"""Each row's label, by its key in JSON."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +64,18 @@ class Scorecard:
         """Each tally after its label."""
         return [(label, getattr(self, name)) for name, (_, label) in _ROWS.items()]
 
+    def tallies(self) -> dict[str, Tally]:
+        """By their keys in JSON."""
+        return {key: getattr(self, name) for name, (key, _) in _ROWS.items()}
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """`kept` and `total` of each row that has something to count: small enough to store."""
+        tallies = self.tallies().items()
+        return {key: {"kept": t.kept, "total": t.total} for key, t in tallies if t.total}
+
     def to_json(self, most_lost: int | None = 50) -> Json:
         """Each row lists at most `most_lost` of its losses: those of literals run to thousands."""
-        return {key: getattr(self, name).to_json(most_lost) for name, (key, _) in _ROWS.items()}
+        return {key: tally.to_json(most_lost) for key, tally in self.tallies().items()}
 
 
 def score(before: Sequence[Message], after: Sequence[Message]) -> Scorecard:

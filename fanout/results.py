@@ -32,6 +32,7 @@ _PLAIN = {
     "result_tokens": "resultTokens",
     "tokens_before": "tokensBefore",
     "literals_kept": "literalsKept",
+    "scorecard": "scorecard",
 }
 
 
@@ -67,6 +68,8 @@ class ProbeResult:
     """What a baseline did with each message. It is not part of the JSON."""
     native: list[Any] | None = field(default=None, compare=False, repr=False)
     """The replacement in the format that the conversation came in. It is not part of the JSON."""
+    scorecard: Mapping[str, Mapping[str, int]] | None = field(default=None, hash=False)
+    """A baseline's `Scorecard.counts()`."""
 
     @property
     def cache_state(self) -> CacheState:

@@ -121,6 +121,7 @@ async def perform(probe: Probe, prefix: Prefix, model: Model, sizer: Sizer) -> P
         result_tokens=compacted.tokens_after,
         tokens_before=compacted.tokens_before,
         literals_kept=compacted.literals_kept,
+        scorecard=compacted.scorecard.counts() if compacted.scorecard else None,
         notes=compacted.notes,
         fates=compacted.fates,
         native=compacted.native,

@@ -51,6 +51,7 @@ def test_the_database_and_the_manifests(release, shown, server):
             assert goes_on(server, run_id)
         compared = server.client.get(f"/runs/{shown['exported']}/turns/2/compare").text
         assert "Which port has search?" in words(compared)
+        assert "Literals 100%" in words(compared), "its cards have a share and no scorecard"
         assert "Mine" in server.client.get("/").text
 
     def command(*arguments):

@@ -9,6 +9,7 @@ import compaction
 from compaction import Compaction, Model, Options
 from explorer.common.errors import invalid_if
 from explorer.common.figures import dollars
+from explorer.common.scores import Scores
 from explorer.console import command
 from explorer.console.output import Output
 from explorer.explorations.subjects import find_subject, newest_name, open_writer
@@ -89,9 +90,8 @@ def run_compaction(
 
 
 def result_lines(result: Compaction, strategy: str) -> list[str]:
-    share = result.literals_kept
-    kept = "" if share is None else f"; {share:.0%} of the literals kept"
-    lines = [f"{strategy}: about {result.tokens_before:,} → {result.tokens_after:,} tokens{kept}."]
+    lines = [f"{strategy}: about {result.tokens_before:,} → {result.tokens_after:,} tokens."]
+    lines += Scores.of(result.scorecard).lines()
     if compaction.get_strategy(strategy).uses_model:
         lines.append(f"Model calls: {dollars(result.usage.cost_usd)}.")
     return [*lines, *result.notes]

@@ -18,6 +18,7 @@ from compaction.context.model import ModelRef
 from compaction.context.sizes import Sizer
 from compaction.context.usage import Usage
 from compaction.formats.records import from_record
+from explorer.common.scores import Scores
 from explorer.runs import spans
 from fanout import Probe, ProbeResult
 
@@ -260,6 +261,11 @@ class Card(models.Model):
     @property
     def result(self) -> ProbeResult | None:
         return ProbeResult.from_json(self.result_json) if self.result_json else None
+
+    @property
+    def scores(self) -> Scores:
+        stored = self.result_json or {}
+        return Scores.stored(stored.get("scorecard"), stored.get("literalsKept"))
 
 
 class Switch(models.Model):

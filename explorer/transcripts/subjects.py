@@ -105,6 +105,7 @@ def compaction_json(result: Compaction, strategy: str) -> Json:
         tokensBefore=result.tokens_before,
         tokensAfter=result.tokens_after,
         literalsKept=result.literals_kept,
+        scorecard=result.scorecard.to_json() if result.scorecard else None,
         text=result.text,
         notes=result.notes,
         fates=result.fates,

@@ -28,6 +28,16 @@ document.addEventListener("htmx:sendError", ({ detail }) => {
 document.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target.id === "sheet-body" && !sheet.open) sheet.showModal();
 });
+
+// A <details data-keep-open> that is swapped for one with the same id stays unfolded.
+let unfolded = [];
+document.addEventListener("htmx:beforeSwap", () => {
+  unfolded = [...document.querySelectorAll("[data-keep-open][open]")].map(({ id }) => id);
+});
+document.addEventListener("htmx:afterSwap", () => {
+  for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
+});
+
 // A response closes the sheet with the header `HX-Trigger: close-sheet`.
 document.addEventListener("close-sheet", () => sheet.close());
 

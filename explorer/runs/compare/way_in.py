@@ -50,7 +50,7 @@ async def offer(run_id: str, index: int, budget: int | None = None) -> WayIn | N
         cards = await asides.make(source, context, "fit", free, options)
         await in_database(directory.rewrite, run_id)
     sized = [(result, card) for card in cards if (result := card.result) and not result.error]
-    sized.sort(key=lambda pair: -(pair[0].literals_kept or 0))
+    sized.sort(key=lambda pair: -(pair[1].scores.mean or 0))
     fitting = tuple(card for result, card in sized if result.result_tokens <= budget)
     return WayIn(tokens, window, budget, fitting)
 

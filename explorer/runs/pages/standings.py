@@ -30,7 +30,8 @@ class Entry:
     card: Card | None = None
     tokens: int | None = None
     """`None` until it has been made."""
-    literals_kept: float | None = None
+    kept: float | None = None
+    """The mean of its scorecard's rows."""
     score: Score | None = None
     quiz_error: str = ""
 
@@ -78,7 +79,7 @@ class Standings:
                     "grey" if strategy.id == _CONTROL else tone,
                     card,
                     result.result_tokens if result else None,
-                    result.literals_kept if result else None,
+                    card.scores.mean if card and result else None,
                     *self._score(key),
                 )
             )
@@ -90,10 +91,10 @@ class Standings:
 
     @property
     def best(self) -> Entry | None:
-        """The entry within the budget that keeps the most literals, if any keeps some."""
+        """The entry within the budget that keeps the most, if any keeps something."""
         within = [e for e in self.made[1:] if (e.tokens or 0) <= self.comparison.budget]
-        keeping = [entry for entry in within if entry.literals_kept]
-        return max(keeping, key=lambda e: (e.literals_kept, -(e.tokens or 0)), default=None)
+        keeping = [entry for entry in within if entry.kept]
+        return max(keeping, key=lambda e: (e.kept, -(e.tokens or 0)), default=None)
 
     @property
     def own_cards(self) -> list[Card]:
@@ -115,9 +116,9 @@ class Standings:
         return not wanted or any(s.uses_model and s.id in wanted for s in strategies())
 
     @property
-    def literals_chart(self) -> PointChart | None:
-        shares = [(entry, entry.literals_kept) for entry in self.made]
-        return self._chart("Literals kept against size", shares)
+    def kept_chart(self) -> PointChart | None:
+        shares = [(entry, entry.kept) for entry in self.made]
+        return self._chart("Share kept against size", shares)
 
     @property
     def quiz_chart(self) -> PointChart | None:

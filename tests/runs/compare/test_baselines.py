@@ -36,6 +36,16 @@ def test_the_loss_view_marks_each_message_and_the_literals_that_went(run):
     assert "6 dropped" in words(run.read("/turns/2/probes/truncate/loss"))
 
 
+def test_a_lost_request_is_one_pin_from_being_kept(run):
+    path = "/turns/2/probes/truncate/loss"
+    assert "Requests 0 of 3 Last answer 0 of 1 Literals 0 of 3" in words(run.read())
+    html = run.read(path)
+    assert "Open todos" not in html, "a row with nothing to count folds away"
+    lost = re.search(r'id="pins-requests-1"[^>]* value="([^"]*)"', html)[1]
+    run.press("/pin", fact=lost)
+    assert "Requests 1 of 3" in words(run.read(path))
+
+
 def test_a_long_message_is_paged_and_no_literal_is_left_out(app):
     run = PageRun(app)
     run.ask(" ".join(f"see file_{n} <b>{PADDING}" for n in range(100)))
@@ -44,7 +54,7 @@ def test_a_long_message_is_paged_and_no_literal_is_left_out(app):
     html = "".join(run.read(path, page=number + 1) for number in range(pages))
     assert pages > 1
     assert literals(html, "lost") == [f"file_{n}" for n in range(100)]
-    assert html.count("&lt;b&gt;") == 100
+    assert re.sub(r'(?s)<ul class="scorecard.*?<svg', "", html).count("&lt;b&gt;") == 100
 
 
 def test_a_pinned_literal_comes_back_with_no_call_and_stays_for_later_baselines(run, model):

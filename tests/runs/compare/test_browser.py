@@ -25,7 +25,7 @@ def test_see_the_loss_pin_back_edit_copy_and_continue(run, new_page):
     expect(sheet.locator(".literal.lost")).to_have_text(["9312", "7755"])
     button(sheet, "9312").click()
     expect(sheet.locator(".literal.pinned")).to_be_focused()
-    expect(sheet).to_contain_text("67% of literals kept")
+    expect(sheet.locator("[data-row=literals] summary")).to_contain_text("2 of 3")
 
     button(sheet, "Copy as handoff").click()
     button(sheet, "Copy").click()

@@ -45,9 +45,9 @@ def test_every_strategy_is_run_and_the_turn_keeps_its_own_cards(run):
     own = run.get()["turns"][2]["fanout"]
     html = compare(run, with_model="on")
     assert all(f'data-entry="compare:{strategy.id}"' in html for strategy in strategies())
-    assert "100%" in row(html, "compare:ledger")
-    assert " 0%" in row(html, "compare:truncate")
-    assert "Literals kept against size" in html
+    assert "Literals 3 of 3" in row(html, "compare:ledger")
+    assert "Requests 0 of 3" in row(html, "compare:truncate")
+    assert "Share kept against size" in html
     assert run.get()["turns"][2]["fanout"] == own
     assert run.read().count('class="card ') == 18
 

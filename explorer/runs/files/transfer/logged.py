@@ -53,6 +53,11 @@ class _LoggedRecord(_Shape):
     text: str
 
 
+class _LoggedTally(_Shape):
+    kept: Count
+    total: Count
+
+
 class LoggedResult(LoggedUsage):
     probe_id: str
     label: str
@@ -70,6 +75,7 @@ class LoggedResult(LoggedUsage):
     result_tokens: Count = 0
     tokens_before: Count | None = None
     literals_kept: Amount | None = None
+    scorecard: dict[str, _LoggedTally] | None = None
     notes: tuple[str, ...] = ()
     records: tuple[_LoggedRecord, ...] = ()
 

@@ -1,0 +1,78 @@
+"""A scorecard as people read it, in pages and in the terminal."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Self
+
+from compaction.scorecard import LABELS, Scorecard
+from compaction.state.excerpts import ends
+from compaction.state.values import Quote
+from explorer.common.figures import percent
+
+_PIN_TOKENS = 250
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreRow:
+    key: str
+    share: float
+    kept: int | None = None
+    total: int | None = None
+    """Unknown for a card that was stored with only its share of literals."""
+    lost: tuple[Quote, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.key]
+
+    @property
+    def figure(self) -> str:
+        return percent(self.share) if self.total is None else f"{self.kept:,} of {self.total:,}"
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """The rows that have something to count."""
+
+    rows: tuple[ScoreRow, ...]
+
+    @classmethod
+    def of(cls, scorecard: Scorecard | None) -> Self:
+        tallies = scorecard.tallies().items() if scorecard else ()
+        counted = ((key, tally) for key, tally in tallies if tally.total)
+        return cls(
+            tuple(ScoreRow(k, t.kept / t.total, t.kept, t.total, t.lost) for k, t in counted)
+        )
+
+    @classmethod
+    def stored(
+        cls, counts: Mapping[str, Mapping[str, int]] | None, literals_kept: float | None
+    ) -> Self:
+        """From `Scorecard.counts()`, or else from the share that older cards have instead."""
+        if counts is None:
+            return cls(() if literals_kept is None else (ScoreRow("literals", literals_kept),))
+        pairs = (
+            (key, counts[key]["kept"], counts[key]["total"]) for key in LABELS if key in counts
+        )
+        return cls(
+            tuple(ScoreRow(k, kept / total, kept, total) for k, kept, total in pairs if total)
+        )
+
+    @property
+    def mean(self) -> float | None:
+        """For ranking. Every row weighs the same, so a thousand literals cannot hide one rule."""
+        return fmean(row.share for row in self.rows) if self.rows else None
+
+    def lines(self) -> list[str]:
+        if not self.rows:
+            return []
+        labels = max(len(row.label) for row in self.rows)
+        figures = max(len(row.figure) for row in self.rows)
+        table = (f"  {row.label:{labels}}  {row.figure:>{figures}}" for row in self.rows)
+        return ["Kept word for word:", *table]
+
+
+def as_fact(text: str) -> str:
+    """What to pin for a lost item: all of it on one line, or the start and end of a long one."""
+    return " ".join(ends(text, _PIN_TOKENS).splitlines()).strip()
