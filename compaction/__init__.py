@@ -28,6 +28,9 @@ from compaction.questions import ask_about
 from compaction.quiz import take_quiz, write_quiz
 from compaction.registry import get_strategy, register, strategies
 from compaction.result import Compaction, CompactionError
+from compaction.scorecard import Scorecard, score
+from compaction.state.reader import read_state
+from compaction.state.values import State
 from compaction.strategy import Strategy
 
 __all__ = [
@@ -44,7 +47,9 @@ __all__ = [
     "Rates",
     "Reply",
     "Request",
+    "Scorecard",
     "Sizer",
+    "State",
     "Strategy",
     "TextDelta",
     "ToolCall",
@@ -62,8 +67,10 @@ __all__ = [
     "lost_literals",
     "payback",
     "problems",
+    "read_state",
     "register",
     "repair",
+    "score",
     "shared_tokens",
     "strategies",
     "system",

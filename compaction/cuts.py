@@ -44,7 +44,9 @@ def plan_with(job: Job, cuts: Iterable[Cut], *, marked: bool = True) -> Plan:
             texts = [step.text for step in run] + [
                 f"[{count(calls, 'tool call')} removed]"
             ] * marked
-            last = Message("assistant") if index in removed else masked.get(index, message)
+            last = masked.get(index, message)
+            if index in removed:
+                last = replace(last, text="", tool_calls=(), reasoning="", replay="")
             text = "\n\n".join(filter(str.strip, [*texts, last.text]))
             run = []
             if not text and not last.tool_calls:

@@ -6,6 +6,7 @@ turns and the order of roles are right whatever a strategy decides.
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from math import floor
 
@@ -17,6 +18,8 @@ from compaction.context.usage import Usage
 from compaction.options import Options
 from compaction.pins import facts_message, unpinned
 from compaction.result import Record
+from compaction.state.reader import read_state
+from compaction.state.values import State
 
 DEFAULT_SHARE = 0.2
 LEAST_DEFAULT_ROOM = 256
@@ -87,6 +90,11 @@ class Job:
         self.room = self._limit - fixed
         """What the stand-in's text and the newest messages kept may add up to."""
 
+    @cached_property
+    def state(self) -> State:
+        """Of the whole conversation, whichever messages are open."""
+        return read_state(self.messages)
+
     def size(self, indexes: Iterable[int]) -> int:
         return sum(self.sizes[index] for index in indexes)
 
@@ -141,10 +149,11 @@ class Job:
         origin = INJECTED if message.origin == INJECTED else self.origin
         if isinstance(new, str):
             return replace(message, text=new, origin=origin)
-        if [call.id for call in new.tool_calls] not in ([], [c.id for c in message.tool_calls]):
+        if new.tool_calls and [c.id for c in new.tool_calls] != [c.id for c in message.tool_calls]:
             raise ValueError("A masked message must keep all of its tool calls, or none.")
-        said = replace(message, text=new.text, tool_calls=new.tool_calls, origin=origin)
-        return replace(said, reasoning=new.reasoning, replay=new.replay)
+        if (new.role, new.tool_call_id) != (message.role, message.tool_call_id):
+            raise ValueError("A masked message must keep its role, and a result its call.")
+        return new if new.origin == origin else replace(new, origin=origin)
 
     def _bridged(self, pieces: Sequence[tuple[int | None, Message]]) -> tuple[Message, ...]:
         """Make roles alternate at every seam, the one before the next question included."""

@@ -11,7 +11,7 @@ from tests.test_docs import PAGES, examples
 
 PUBLIC = {
     "compaction": """
-        ClientModel compact_sync
+        ClientModel Scorecard State compact_sync read_state score
         Compaction CompactionError Job Message Model ModelError ModelRef Options Plan Rates Reply
         Request Sizer Strategy TextDelta ToolCall ToolSpec Traits Usage ask_about assistant
         compact complete estimate_text get_strategy handoff lost_literals payback problems

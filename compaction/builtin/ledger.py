@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from compaction.context.messages import user
+from compaction.context.messages import INJECTED, TOOL_SUMMARY, user
 from compaction.context.sizes import estimate_text, unrounded_estimate
 from compaction.context.text import count
 from compaction.job import Job, Plan
@@ -11,7 +11,7 @@ from compaction.literals.loss import Standing
 from compaction.literals.priority import rank
 from compaction.literals.shortlist import list_literals
 from compaction.state.handoff import HEADINGS, OPENING, as_card, entry, write_sections
-from compaction.state.layout import HANDOFF_TURNS, fit
+from compaction.state.layout import CHAT_TURNS, WORK_TURNS, fit
 from compaction.state.reader import is_stand_in, read_state
 from compaction.state.tool_names import kind_of
 from compaction.strategy import Strategy
@@ -41,9 +41,9 @@ class Ledger:
         """A model's `summary` stands whole, in place of any earlier one."""
         self._job = job
         self._summary = summary
-        self._state = state = read_state(job.messages)
-        tools = {kind_of(call.name) for message in job.messages for call in message.tool_calls}
-        coding = bool(tools - {None} or state.files or state.effects)
+        self._state = job.state
+        coding = _is_coding(job)
+        self._turns = WORK_TURNS if coding else CHAT_TURNS
         self._literals = rank(job.messages, coding=coding)
         self._literals_size = sum(map(unrounded_estimate, self._literals)) + len(self._literals) / 4
 
@@ -93,7 +93,7 @@ class Ledger:
         outline = fit(
             state,
             room - estimate_text("\n\n".join(blocks)),
-            HANDOFF_TURNS,
+            self._turns,
             staying,
             self._literals_size + heading + _LABELS if self._literals else 0,
         )
@@ -104,6 +104,16 @@ class Ledger:
         text = "\n\n".join(filter(None, blocks)) if any(blocks[1:]) else ""
         has_essentials = outline.is_whole("rules") and outline.is_whole("todos")
         return _Draft(text, tail, room - estimate_text(text), has_essentials)
+
+
+def _is_coding(job: Job) -> bool:
+    """A coding tool's session, even one that an earlier compaction left with no calls."""
+    state = job.state
+    return bool(state.files or state.effects or state.checks or state.todos) or any(
+        message.origin in (INJECTED, TOOL_SUMMARY)
+        or any(kind_of(call.name) for call in message.tool_calls)
+        for message in job.messages
+    )
 
 
 STRATEGY = Strategy(

@@ -10,7 +10,6 @@ from compaction.cuts import Cut, plan_with
 from compaction.job import Job, Plan
 from compaction.state import placeholders
 from compaction.state.actions import REMOVED, Action, actions_in, first_text
-from compaction.state.reader import read_state
 from compaction.state.tool_names import PATH_KEYS
 from compaction.strategy import Strategy
 
@@ -64,7 +63,7 @@ def _down_to_room(job: Job, cuts: Sequence[Cut]) -> Sequence[Cut]:
 
 def _precious_steps(job: Job, actions: Sequence[Action]) -> set[int]:
     """The newest, the failures that still stand, the plan and the open todos."""
-    state = read_state(job.messages)
+    state = job.state
     steps = {*sorted({action.index for action in actions})[-_NEWEST_STEPS:]}
     steps |= {c.index for c in (*state.checks, *state.effects) if c.ending == "failed"}
     steps |= {file.index for file in state.files if file.last_edit == "failed"}
@@ -97,14 +96,14 @@ def _results(job: Job, actions: Iterable[Action]) -> Iterator[Cut]:
         result, index = action.result, action.result_index
         if result and index and action.kind not in _NEVER_MASKED and not _is_masked(result):
             text = placeholders.for_result(action, result)
-            yield from _if_smaller(job, index, replace(result, text=text))
+            yield from _if_smaller(job, index, replace(result, text=text, origin=job.origin))
 
 
 def _arguments(job: Job, actions: Iterable[Action]) -> Iterator[Cut]:
     for index in sorted({action.index for action in actions if action.kind not in _NEVER_MASKED}):
         message = job.messages[index]
         calls = tuple(map(placeholders.without_bulk, message.tool_calls))
-        yield from _if_smaller(job, index, replace(message, tool_calls=calls))
+        yield from _if_smaller(job, index, replace(message, tool_calls=calls, origin=job.origin))
 
 
 def _reasoning(job: Job, masks: Iterable[Cut], precious: set[int]) -> Iterator[Cut]:

@@ -9,6 +9,8 @@ Role = Literal["system", "user", "assistant", "tool"]
 
 INJECTED = "the coding tool"
 """The `origin` of user-role text that no person typed, such as a hook's output."""
+TOOL_SUMMARY = "source-session"
+"""The `origin` of the summary that a coding tool wrote when it compacted."""
 
 
 @dataclass(frozen=True, slots=True)

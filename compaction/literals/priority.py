@@ -31,14 +31,17 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
     """
     scores: dict[str, float] = {}
     kinds: dict[str, Kind] = {}
+    tool_words: set[str] = set()
     for position, message in enumerate(messages, 1):
         recency = _OLDEST + (position / len(messages)) ** 2
         worth = _WORTH[_speaker(message)]
-        parameters = {name for call in message.tool_calls for name in call.input}
+        for call in message.tool_calls:
+            if call.name not in tool_words:
+                tool_words |= {call.name, *call.input}
         for text, kind in literals_of(message).items():
-            if text not in parameters and (
-                kind in _COLUMNS or _is_live(text, kind, message, coding)
-            ):
+            if message.tool_calls and text in tool_words:
+                continue
+            if kind in _COLUMNS or _is_live(text, kind, message, coding):
                 kinds[text] = kind
                 scores[text] = scores.get(text, 0.0) + worth[_COLUMNS.get(kind, 2)] * recency
 

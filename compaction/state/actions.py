@@ -45,6 +45,9 @@ _ACHIEVED = re.compile(
     r"|^[= ]*(?:Tests: +)?\d+ pass.*",
     re.MULTILINE,
 )
+_PASSED = re.compile(r"\d pass")
+_LOGGED_ERROR = re.compile(r"(?i)\s*error: (?!script|failed to push)")
+"""Tests that pass print such lines too, when they try out an error path."""
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _LINE_CHARS = 160
 
@@ -128,22 +131,31 @@ class Action:
             return "unknown"
         if (self.result.is_error or len(self.text) < 120) and _DECLINED.match(self.text):
             return "declined"
+        if self.kind == "run" and self.text.startswith("<tool_use_error>"):
+            return "unknown"  # The coding tool never started it.
         if self.exit_code or self.result.is_error:
             return "failed"
         if self.kind == "edit":
             return "failed" if _FAILED_EDIT.match(self.text) else "ok"
         script = self.script
         in_doubt = script and script.hides_status and (script.effects or script.checks)
-        return "failed" if in_doubt and _TROUBLE.search(self._output) else "ok"
+        return "failed" if in_doubt and self._troubles else "ok"
 
     @property
     def telling_lines(self) -> str:
         """What it achieved and, if it failed, why."""
         lines = _ACHIEVED.findall(self._output)[-2:]
         if self.ending == "failed":
-            lines += _TROUBLE.findall(self._output)[:3] or self._output.strip().split("\n")[-2:]
+            lines += self._troubles[:3] or self._output.strip().split("\n")[-2:]
         lines = [shorten(" ".join(line.split()), _LINE_CHARS) for line in lines]
         return " | ".join(filter(None, dict.fromkeys(lines)))
+
+    @cached_property
+    def _troubles(self) -> list[str]:
+        lines: list[str] = _TROUBLE.findall(self._output)
+        if lines and self.script and self.script.checks and _PASSED.search(self._output):
+            return [line for line in lines if not _LOGGED_ERROR.match(line)]
+        return lines
 
     @cached_property
     def _output(self) -> str:

@@ -158,7 +158,7 @@ def _shared_folder(state: State, room: int) -> str:
 
 
 _ALL = 10**9
-HANDOFF_TURNS = (
+WORK_TURNS = (
     # What the work cannot go on without.
     Turn("requests", partial(_request, -1, 60), 0.4),
     Turn("rules", partial(_rules, True), 0.4),
@@ -190,6 +190,7 @@ HANDOFF_TURNS = (
     Turn("files", _files),
     Turn("effects", partial(_effects, True)),
     Turn("summaries", _summaries),
+    Turn("requests", partial(_requests, 100), 0.08),
     Turn("requests", partial(_request, 0, _ALL), 0.08),
     Turn("answers", partial(_answer, -2, 400), 0.05),
     Turn("literals", _nothing, 0.3),
@@ -199,6 +200,19 @@ HANDOFF_TURNS = (
     Turn("answers", partial(_answer, -3, 400), 0.05),
 )
 """First to last. As the budget shrinks, what is lowest here goes first."""
+
+CHAT_TURNS = (
+    Turn("requests", partial(_request, -1, 20), 0.4),
+    Turn("rules", partial(_rules, True)),
+    Turn("requests", partial(_request, 0, 20), 0.3),
+    Turn("requests", _short_requests, 0.08),
+    Turn("answers", partial(_answer, -1, 160), 0.05),
+    Turn("requests", partial(_request, -1, 160), 0.04),
+    Turn("summaries", _summaries, 0.3),
+    Turn("literals", _nothing, 0.75),
+    *WORK_TURNS,
+)
+"""In a plain chat the names and numbers are most of the substance, so they come early."""
 
 REMINDER_TURNS = (
     Turn("rules", partial(_rules, True), 0.5),

@@ -37,6 +37,8 @@ def for_notice(message: Message) -> str:
 
 def without_bulk(call: ToolCall) -> ToolCall:
     """Its long strings replaced. Paths, a patch's list of files and a command's gist stay."""
+    if len(call.arguments) <= _BULKY:
+        return call
     handle = handle_of(call)
 
     def slim(value: Any, key: str) -> Any:

@@ -192,16 +192,16 @@ class _Reader:
         )
 
     def _check(self, checks: list[Check], command: Command, action: Action | None) -> None:
-        self._settle(checks)
+        self._settle(checks, keep_failures=command.ending == "unknown")
         self.checks.append((checks, command, action))
 
-    def _settle(self, checks: Sequence[Check]) -> None:
+    def _settle(self, checks: Sequence[Check], *, keep_failures: bool = False) -> None:
         purposes = {check.purpose for check in checks}
         self.checks = [
             (earlier, command, action)
             for earlier, command, action in self.checks
             if not any(
-                any(check.settles(old) for check in checks)
+                not keep_failures and any(check.settles(old) for check in checks)
                 if command.ending == "failed"
                 else old.purpose in purposes
                 for old in earlier

@@ -2,66 +2,96 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 _LONG_REQUEST = 1500
 """In characters. Most of a longer one is pasted, so only firm wording counts in it."""
 _LONGEST_RULE = 400
 
-_CLAUSE = (
-    r"(?:^|[,:;(—–*]|\s-\s|\b(?:please|pls|and|but|also|just|so|then|ok|okay|oh|let's|lets"
-    r"|(?:you|we)(?:\ (?:should|can|may|need\ to))?(?=\ (?:never|always|only)))\s)\s*"
-)
+# These are matched against lower case. An `order` counts only where it opens a clause.
 _FIRM = re.compile(
-    rf"""{_CLAUSE}(?:
-        never(?!\ mind)|always|under\ no|on\ no\ account|no\ more|avoid
-      | (?:do\ not|don['’]?t)(?!\ (?:know|think|see|understand|worry|have|get|remember|care))
-    )\b
-    | \b(?:from\ now\ on|going\ forward|in\ (?:the\ )?future|at\ all\ times|at\ any\ point
+    r"""\b(?:(?P<order>
+          (?:never|always)(?!\ mind|\ \w+(?:[^e\W]ed|[^su\W]s)\b)
+        | under\ no|on\ no\ account|no\ more|avoid
+        | (?:do\ not|don['’]?t)(?!\ (?:know|think|see|understand|worry|have|get|remember|care)))\b
+      | (?:from\ now\ on|going\ forward|in\ (?:the\ )?future|at\ all\ times|at\ any\ point
         | must\ (?:not|never|always|stay|remain)|mustn['’]t|(?:you|we)\ must|off[\ -]limits
         | should\ (?:never|always)|(?:is|are)\ (?:forbidden|not\ allowed)|not\ allowed\ to
         | without\ (?:asking|my|checking\ with)|ask\ (?:me\ )?(?:first|before)
-        | I\ (?:do\ not|don['’]?t|never)\ want|I\ (?:already\ )?told\ you)\b
-    | \b(?:rules?|important|constraints?|remember|requirement)\**:\**\ +\w
-    | \b(?:niemals|jamais|nunca|никогда|нельзя)\b|不要|禁止|必须|不得|ないで|必ず""",
-    re.IGNORECASE | re.VERBOSE,
+        | i\ (?:do\ not|don['’]?t|never)\ want|i\ (?:already\ )?told\ you
+        | niemals|jamais|nunca|никогда|нельзя)\b
+      | (?:rules?|important|constraints?|remember|requirement)\**:\**\ +\w)""",
+    re.VERBOSE,
 )
+_FIRM_WITHOUT_SPACES = re.compile("不要|禁止|必须|不得|ないで|必ず")
 _MILD = re.compile(
-    rf"""{_CLAUSE}(?:only|stop|make\ sure|be\ sure|ensure|remember|prefer|stick\ (?:to|with)
-        | keep(?!\ going)|leave|use|no\ (?:new|extra)|whenever|every\ time|before\ you)\b
-    | ^(?:no|nope|actually|wrong)\b[,.:!]?\ \w+\ \w
-    | \b(?:must|should\ not|shouldn['’]t|(?:has|have|needs?)\ to\ (?:stay|remain)|instead
-        | rather\ than|I(?:\ would|['’]d)?\ (?:prefer|rather)|I\ (?:said|meant?)
-        | I\ don['’]?t\ like)\b""",
-    re.IGNORECASE | re.VERBOSE,
+    r"""\b(?:(?P<order>only|stop|make\ sure|be\ sure|ensure|remember|prefer|stick\ (?:to|with)
+        | keep(?!\ going)|leave|use(?!\ case)|no\ (?:new|extra)|whenever|every\ time|before\ you)
+      | must|should\ not|shouldn['’]t|(?:has|have|needs?)\ to\ (?:stay|remain)|instead
+      | rather\ than|i(?:\ would|['’]d)?\ (?:prefer|rather)
+      | i\ (?:said|meant?|don['’]?t\ like))\b""",
+    re.VERBOSE,
 )
-_LASTING = re.compile(r"(?i)\b(?:never|always|from now on|going forward|in (?:the )?future)\b")
+_CORRECTION = re.compile(
+    r"(?:no(?:[,.:!]|(?= (?:i|we|just|let|use|not)))|(?:nope|actually|wrong)[,.:!]?) \w+ \w"
+)
+_CLAUSE_OPENING = re.compile(
+    r"(?:^\**|[,:;(—–]\**|\s-\s|\b(?:please|pls|and|but|also|just|so|then|ok|okay|oh|let'?s)\s"
+    r"|\b(?P<subject>you|we)(?: should| can| may| need to)?\s)\s*\Z"
+)
+_QUESTION = re.compile(r"(?i)\?$|^(?:would|is|are|does|why) (?:it|this|that|there)\b")
+_LASTING_FAVOUR = re.compile(
+    r"(?i)\b(?:can|could|would|will) (?:you|we)\b.{0,200}?"
+    r"\b(?:never|always|from now on|going forward|in (?:the )?future)\b"
+)
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _PASTED_LINE = re.compile(r"\s*(?:[>|$❯⏺⎿#{}<]|//|\[[^ x]|\S+:\d+|(?:error|warning|hint|fatal):)")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\.\.)(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
+_SENTENCE_END = re.compile(r"[.!?](?<!\.\.)(?<!e\.g\.)(?<!i\.e\.)\s+|[。！？]")
 _RULES_HEADING = re.compile(
     r"(?i)[#*\s]*(?:\w+ ){0,2}(?:rules|constraints|conventions|guidelines)(?: \w+){0,3}[:*\s]*"
 )
-_WRAPPED = re.compile(r"(?<=[^\n]{59}[a-z,])\n *(?=[a-z]+ )")
+_WRAPPED = re.compile(r"\n(?<=[^\n]{59}[a-z,]\n) *(?=[a-z]+ )")
 
 
-def rules_in(request: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def rules_in(request: str) -> tuple[str, ...]:
     """Sentences of the request, word for word."""
     rules = []
     for sentence, is_listed in _sentences(request):
-        found = _FIRM.search(sentence)
-        if not found and len(request) <= _LONG_REQUEST:
-            found = _MILD.search(sentence)
-        if sentence.endswith("?") and not (found and _LASTING.search(found[0])):
+        lower = sentence.lower()
+        position = _firm_wording(lower)
+        if position is None and len(request) <= _LONG_REQUEST:
+            position = 0 if _CORRECTION.match(lower) else _wording(_MILD, lower)
+        if position is None and not is_listed:
             continue
-        if (found or is_listed) and (len(sentence.split()) > 1 or not sentence.isascii()):
-            rules.append(_around(sentence, found.start() if found else 0))
-    return rules
+        is_question = _QUESTION.search(sentence) and not _LASTING_FAVOUR.search(sentence)
+        if not is_question and (" " in sentence or not sentence.isascii()):
+            rules.append(_around(sentence, position or 0))
+    return tuple(rules)
 
 
 def is_firm(rule: str) -> bool:
     """It is worded as a ban or a duty, rather than as a preference or a correction."""
-    return bool(_FIRM.search(rule))
+    return _firm_wording(rule.lower()) is not None
+
+
+def _firm_wording(lower: str) -> int | None:
+    if not lower.isascii() and (found := _FIRM_WITHOUT_SPACES.search(lower)):
+        return found.start()
+    return _wording(_FIRM, lower)
+
+
+def _wording(pattern: re.Pattern[str], lower: str) -> int | None:
+    """Where the sentence is first worded so."""
+    for found in pattern.finditer(lower):
+        if not found["order"]:
+            return found.start()
+        opening = _CLAUSE_OPENING.search(lower, max(found.start() - 20, 0), found.start())
+        # "You always" gives an order; "we use" and "you don't" describe.
+        if opening and (not opening["subject"] or found[0] in ("never", "always", "only")):
+            return found.start()
+    return None
 
 
 def _sentences(request: str) -> Iterator[tuple[str, bool]]:
@@ -75,7 +105,8 @@ def _sentences(request: str) -> Iterator[tuple[str, bool]]:
         if bullet and under_heading:
             yield line.strip(), True
         elif not _PASTED_LINE.match(line):
-            yield from ((sentence.strip(), False) for sentence in _SENTENCE_END.split(line))
+            sentences = _SENTENCE_END.sub("\\g<0>\n", line).split("\n")
+            yield from ((sentence.strip(), False) for sentence in sentences)
 
 
 def _around(sentence: str, position: int) -> str:

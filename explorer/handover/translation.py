@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compaction.context.messages import INJECTED, Message, assistant
+from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message, assistant
 from compaction.context.validity import repair
 from compaction.formats.plain_text import full_text
 from compaction.state.reader import SUMMARY_HEADING
@@ -35,7 +35,7 @@ def translated(messages: Sequence[Message], *, same_tool: bool) -> list[Message]
 
 def _marked(message: Message) -> Message:
     """What no person typed must not read as a request."""
-    if message.role == "user" and message.origin == "source-session":
+    if message.role == "user" and message.origin == TOOL_SUMMARY:
         return replace(message, text=f"{SUMMARY_HEADING}{message.text}")
     if message.origin == INJECTED and not message.text.startswith(RECORD_TAG):
         return replace(message, text=record("A notice from the coding tool", message.text))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import pairwise
 
 from compaction.context.json_values import Json, known
 from compaction.context.messages import INJECTED, Message
@@ -100,8 +101,11 @@ def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message
                 continue
             messages = [message for message in messages if message.role == "system"]
         messages += _added_by(entry)
-    if not prompted:  # A sub-agent's task is injected, and is all that it was asked.
-        messages = [replace(m, origin="") if m.origin == INJECTED else m for m in messages]
+    if not prompted:  # A sub-agent's task is injected: it is what its reply follows.
+        for index, (message, following) in enumerate(pairwise([*messages, None])):
+            is_answered = following is None or following.role == "assistant"
+            if message and message.origin == INJECTED and is_answered:
+                messages[index] = replace(message, origin="")
     # One model's thinking means nothing to another, and providers refuse it unsigned.
     return list(repair([replace(m, reasoning="") if m.reasoning else m for m in messages]))
 

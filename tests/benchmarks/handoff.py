@@ -18,6 +18,8 @@ from statistics import median
 
 from compaction import Options, Sizer, compact, repair
 from compaction.literals.finder import INDEX
+from compaction.state.rules import rules_in
+from compaction.state.shell import read_script
 from explorer.transcripts.beats import context_of
 from explorer.transcripts.registry import read_file
 
@@ -151,8 +153,6 @@ def joined(sessions, tokens):
 
 
 async def speed(sessions, budget):
-    from compaction.state.shell import read_script
-
     print("\n| CPU time, median of 3 | 200,000 tokens | 2,000,000 |\n|---|---|---|")
     contexts = [joined(sessions, tokens) for tokens in (200_000, 2_000_000)]
     for strategy, share in (("ledger", 0), ("mask-tool-output", 0.25)):
@@ -160,6 +160,7 @@ async def speed(sessions, budget):
         for messages in contexts * 3:
             INDEX.clear()
             read_script.cache_clear()
+            rules_in.cache_clear()
             options = Options(budget=int(share * SIZER.total(messages)) or budget)
             start = time.process_time()
             await compact(messages, strategy, options=options)

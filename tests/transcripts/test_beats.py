@@ -1,8 +1,10 @@
 import pytest
 
-from compaction import Sizer
-from explorer.transcripts.beats import context_at, find_beats
+from compaction import Message, Sizer
+from compaction.context.messages import INJECTED
+from explorer.transcripts.beats import context_at, context_of, find_beats
 from explorer.transcripts.registry import read_file
+from explorer.transcripts.transcript import Entry
 from tests.support.transcripts import ClaudeLog, tool_use
 
 
@@ -50,3 +52,10 @@ def test_work_before_any_prompt_is_beat_0():
 def test_a_beat_that_is_not_there(entries):
     with pytest.raises(ValueError, match="no beat 3: choose 1 to 2"):
         context_at(entries, 3)
+
+
+def test_a_sub_agents_task_is_a_request_and_its_tools_instructions_are_not():
+    texts = ["Never ask for approval.", "Review the cart."]
+    entries = [Entry(Message("user", text, origin=INJECTED), "injected") for text in texts]
+    context = context_of([*entries, Entry(Message("assistant", "It is fine."))])
+    assert [message.origin for message in context] == [INJECTED, "", ""]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from compaction.context.messages import INJECTED, Message, Role, ToolCall
+from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message, Role, ToolCall
 from compaction.context.text import shorten
 from compaction.formats.fields import as_text, paragraphs, string
 from explorer.transcripts.base.call_log import CallLog, Logged
@@ -16,7 +16,7 @@ from explorer.transcripts.overhead import Attachment, Part
 from explorer.transcripts.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
-_ORIGINS: dict[EntryKind, str] = {"compaction": "source-session", "injected": INJECTED}
+_ORIGINS: dict[EntryKind, str] = {"compaction": TOOL_SUMMARY, "injected": INJECTED}
 _ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 

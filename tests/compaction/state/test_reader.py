@@ -157,6 +157,13 @@ def test_a_failure_stands_until_the_same_kind_of_check_covers_it():
     ]
 
 
+def test_neither_a_logged_error_nor_a_run_without_an_end_changes_the_verdict():
+    passed = bash("bun test | tail", "error: no database\n 9 pass\n 0 fail")
+    assert [check.ending for check in read_state(passed).checks] == ["ok"]
+    unsettled = read_state(bash("pytest", status=1) + bash("pytest")[:1])
+    assert [check.ending for check in unsettled.checks] == ["failed", "unknown"]
+
+
 def test_a_tools_summary_is_kept_without_its_orders_to_the_model():
     text = "This session is being continued from a previous conversation.\nWe chose SQLite."
     state = read_state([Message("user", text, origin="source-session")])
