@@ -1,4 +1,7 @@
-"""The `context-explorer` command: the server, and every management command by name."""
+"""The `context-explorer` command: the server, and every management command by name.
+
+Django is imported late, since the commands that a coding tool runs do without it.
+"""
 
 import argparse
 import os
@@ -6,10 +9,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import django
-from django.core import management
-
 from explorer.common.startup import configure, loading_modules
+from explorer.management import agents
 
 PROGRAM = "context-explorer"
 DISTRIBUTION = "context-explorer-workbench"
@@ -30,6 +31,8 @@ def main() -> None:
             _overview().print_help()
         case ["help", name]:
             _run(name, ["--help"])
+        case [name, *arguments] if name in agents.NAMES:
+            _run_for_agent(name, arguments)
         case [name, *arguments] if not name.startswith("-"):
             _run(name, arguments)
         case arguments:
@@ -38,14 +41,18 @@ def main() -> None:
 
 def manage() -> None:
     """`manage.py`: Django's own front end to the same commands."""
+    from django.core import management
+
     from explorer.console.command import explained
 
     configure()
-    with _exiting(), explained():
+    with _exiting(), _reporting(), explained():
         management.execute_from_command_line(sys.argv)
 
 
 def _set_up() -> None:
+    import django
+
     configure()
     with loading_modules():
         django.setup()
@@ -53,13 +60,10 @@ def _set_up() -> None:
 
 @contextmanager
 def _exiting() -> Iterator[None]:
-    """Ends the process with no traceback on a CommandError, a closed pipe or Ctrl-C."""
+    """Ends the process with no traceback on a closed pipe or Ctrl-C."""
     try:
         yield
         sys.stdout.flush()
-    except management.CommandError as error:
-        print(f"CommandError: {error}", file=sys.stderr)
-        sys.exit(error.returncode)
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again while exiting.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -68,9 +72,42 @@ def _exiting() -> Iterator[None]:
         sys.exit(130)
 
 
+@contextmanager
+def _reporting() -> Iterator[None]:
+    from django.core.management import CommandError
+
+    try:
+        yield
+    except CommandError as error:
+        print(f"CommandError: {error}", file=sys.stderr)
+        sys.exit(error.returncode)
+
+
 @_exiting()
+def _run_for_agent(name: str, arguments: list[str]) -> None:
+    with loading_modules():
+        from explorer.common.errors import Refusal
+        from explorer.console.escapes import inert
+
+        parser = argparse.ArgumentParser(f"{PROGRAM} {name}", description=agents.help_of(name))
+        agents.add_options(name, parser)
+    options = parser.parse_args(arguments)
+    if name == "recall":  # The others start unasked in any project, whose .env is not for them.
+        configure()
+    try:
+        text = agents.run(name, options)
+    except Refusal as error:
+        sys.exit(f"CommandError: {inert(str(error))}")
+    if text:
+        sys.stdout.buffer.write(f"{inert(text)}\n".encode(errors="replace"))
+
+
+@_exiting()
+@_reporting()
 def _run(name: str, arguments: list[str]) -> None:
     _set_up()
+    from django.core import management
+
     from explorer.common.database import migrate_if_needed
     from explorer.console.command import Command, explained
 
@@ -90,6 +127,8 @@ def _run(name: str, arguments: list[str]) -> None:
 
 
 def _overview() -> argparse.ArgumentParser:
+    from django.core import management
+
     from explorer.management.commands.serve import add_serve_arguments
 
     parser = argparse.ArgumentParser(

@@ -122,13 +122,16 @@ class Output:
             self.note(f"{consent.what} for {consent.model.ref}: {consent.estimate}.")
         if consent.warning:
             self.note(consent.warning)
-        if agreed or not consent.is_needed:
-            return
+        if consent.is_needed and not agreed:
+            self.confirm("Nothing was sent.", remedy)
+
+    def confirm(self, refusal: str, remedy: str) -> None:
+        """Returns if the user says yes."""
         if not sys.stdin.isatty():
-            raise Refusal(f"Nothing was sent. {remedy}")
+            raise Refusal(f"{refusal} {remedy}")
         self._errors.print("Go ahead? [y/N] ", end="")
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise Refusal("Nothing was sent.")
+            raise Refusal(refusal)
 
     @property
     def width(self) -> int:

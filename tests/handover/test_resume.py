@@ -13,7 +13,7 @@ from explorer.handover.resume import Handover
 from explorer.transcripts.registry import read_file
 from explorer.transcripts.stores import STORES
 from explorer.transcripts.subjects import Subject
-from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, long_log, ours
+from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, in_store, long_log, ours
 from tests.support.histories import new_run, take_turn
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog
 
@@ -63,7 +63,7 @@ def test_it_is_listed_as_continued_and_nothing_is_counted_twice(tool, project, c
     [new] = [session for session in listed if session.get("forkedFrom")]
     assert new["forkedFrom"] == f"claude-code:{SESSION}"
     assert new["title"].startswith("Continued: Fix the checkout total.")
-    assert (new["toolCalls"], new.get("outputTokens", 0)) == (0, 0)
+    assert (new["beatCount"], new["toolCalls"], new.get("outputTokens", 0)) == (0, 0, 0)
 
 
 def test_what_codex_injects_is_left_out_and_its_patches_stay_freeform(project, command):
@@ -93,8 +93,7 @@ def test_with_no_id_it_takes_the_newest_session_that_was_worked_in_here(project,
         command("compact")
     older = CodexLog(OTHER, cwd=str(project)).turn("An older task.").write()
     os.utime(older, (1, 1))
-    folder = STORES["claude-code"].path_of(Handover.of(Subject("", []), [], "claude-code").session)
-    long_log(project).write(folder.with_name(f"{SESSION}.jsonl"))
+    in_store(long_log(project), project)
     ClaudeLog(OTHER, cwd="/elsewhere").turn("Another project.").write()
     for _ in range(2):  # The first leaves a newer file, in which nobody has worked yet.
         assert command("resume", "--json")["continuedFrom"] == f"claude-code:{SESSION}"

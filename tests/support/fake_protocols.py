@@ -161,7 +161,9 @@ class Responses:
         return start + self._piece("output_text.delta", content_index=0, delta=text, logprobs=[])
 
     def tool_call(self, number, name, arguments):
+        namespace, _, name = name.rpartition("/")  # Codex puts each MCP server in one.
         call = {"type": "function_call", "call_id": f"call_{next(_call_ids)}", "name": name}
+        call |= _known(namespace=namespace or None)
         start = self._begin("fc", **call, arguments="", status="in_progress")
         halves = _halves(arguments)
         self._said = "".join(halves)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 from tests.support.server import COMMAND
@@ -31,6 +33,12 @@ def long_log(project, **options):
     return log.result("toolu_edit", "Edited.").reply(LAST_ANSWER)
 
 
+def in_store(log, project):
+    """Writes it where Claude Code would for this project."""
+    folder = re.sub("[^A-Za-z0-9]", "-", str(project))
+    return log.write(Path.home() / ".claude" / "projects" / folder / f"{log.session}.jsonl")
+
+
 def ours(*arguments, cwd, env=None, check=True, **options):
     """Runs in the test's scratch HOME."""
     kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
@@ -50,3 +58,14 @@ def ours(*arguments, cwd, env=None, check=True, **options):
 def sent(request):
     """All the text of a request, with JSON's escapes for other scripts undone."""
     return json.dumps(request, ensure_ascii=False)
+
+
+def record_session(tool):
+    """Has a real tool work through bulky listings, and returns the file that it wrote."""
+    for number in (1, 2, 3):
+        (tool.project / f"listing{number}").write_text(bulk(number), encoding="utf-8")
+        call = tool.shell(f"cat listing{number}")
+        tool.provider.queue(replace(call, reasoning="I should read it."))
+    tool.provider.queue(LAST_ANSWER)
+    assert NEEDLE in sent(tool.ask(FIRST_REQUEST))
+    return tool.sessions()[-1]

@@ -1,4 +1,4 @@
-"""Show each provider's state and what would fix it."""
+"""Show each provider's and each coding tool's state and what would fix it."""
 
 import asyncio
 from argparse import ArgumentParser, Namespace
@@ -8,17 +8,21 @@ from rich.text import Text
 
 from compaction.context.json_values import Json, known
 from compaction.context.model import ModelError, ModelRef
+from compaction.formats.fields import mapping, moment
 from explorer.console import command
-from explorer.console.output import Output
+from explorer.console.output import Output, utc_time
+from explorer.handover.connections import NEXT_STEPS, Connection, connection
 from explorer.providers import default_model, open_model
 from explorer.providers.catalog import provider_ids
 from explorer.providers.discovery import Status, check_provider
+from explorer.transcripts.stores import STORES
 
 _COLOURS = {"ready": "green", "no-models": "yellow", "failing": "red"}
+_TOOL_COLOURS = {"connected": "green", "outdated": "yellow", "unreadable": "red"}
 
 
 class Command(command.Command):
-    help = "Show which model providers are ready, and how to fix those that are not."
+    help = "Show which model providers are ready, which coding tools are connected, and the fixes."
     json_help = "print JSON, models included"
 
     def add_options(self, parser: ArgumentParser) -> None:
@@ -31,6 +35,7 @@ class Command(command.Command):
             report = known(
                 defaultModel=default.to_json() if isinstance(default, ModelRef) else None,
                 providers=[_to_json(status) for status in statuses],
+                codingTools=[connection(tool).to_json() for tool in STORES],
             )
             out.json(report)
         elif options.models:
@@ -43,6 +48,10 @@ class Command(command.Command):
             out.table([*columns, Column("Detail", overflow="fold")], rows, ruled=False)
             if isinstance(default, ModelRef):
                 out.text(f"\nDefault model: {default}")
+            out.text()
+            columns = [Column(name, no_wrap=True) for name in ("Coding tool", "State")]
+            tools = (_tool_row(connection(tool)) for tool in STORES)
+            out.table([*columns, Column("Detail", overflow="fold")], tools, ruled=False)
         if isinstance(default, ModelError):
             raise default
 
@@ -61,6 +70,17 @@ def _row(status: Status) -> tuple[str, Text, str]:
     offer = status.models[0] if number == 1 else f"{number} models"
     place = f"at {status.address}" if status.address else "in the embedded engine"
     return status.provider, state, status.remedy or f"{offer} {place}"
+
+
+def _tool_row(link: Connection) -> tuple[str, Text, str]:
+    details = [link.remedy] if link.remedy else []
+    for outcome, verb in (("success", "ran"), ("failure", "failed")):
+        if last := mapping(link.outcomes.get(outcome)):
+            when = utc_time(moment(last.get("at")))
+            details.append(f"The hook last {verb} on {when}: {last.get('detail')}")
+    state = Text(link.state.replace("-", " "), _TOOL_COLOURS.get(link.state, "dim"))
+    waiting = f"The hook has not run yet. {NEXT_STEPS[link.tool]}"
+    return link.tool, state, "\n".join(details) or waiting
 
 
 def _to_json(status: Status) -> Json:

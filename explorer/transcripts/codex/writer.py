@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from compaction.context.json_values import Json
@@ -24,9 +25,14 @@ def _path(session: NewSession) -> Path:
 
 
 def _sessions_of(project: Path) -> Iterator[Path]:
-    for path in files_under(home() / "sessions", ".jsonl", ".jsonl.zst"):
-        if dig(first_record(path), "payload", "cwd") == str(project):
-            yield path
+    found = files_under(home() / "sessions", ".jsonl", ".jsonl.zst")
+    return (path for path in found if _project_of(path) == str(project))
+
+
+@cache
+def _project_of(path: Path) -> str:
+    """Codex files its sessions by day, so each one must be opened to learn this."""
+    return string(dig(first_record(path), "payload", "cwd"))
 
 
 def _rows(session: NewSession) -> Iterator[Json]:

@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -61,6 +62,24 @@ class CodingTool:
         with cut_off(command, serve, env=self.env, cwd=self.project, **options) as child:
             yield child
 
+    @contextmanager
+    def _lines(self, *arguments):
+        """Yield `exchange(request, done)`, which speaks JSON Lines until `done(reply)`."""
+        with self.started(*arguments, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+            watchdog = threading.Timer(120, child.kill)
+
+            def exchange(request, done):
+                print(json.dumps(request), file=child.stdin, flush=True)
+                return next(filter(done, map(json.loads, child.stdout)))
+
+            watchdog.start()
+            try:
+                yield exchange
+                child.stdin.close()
+                child.wait()
+            finally:
+                watchdog.cancel()
+
     def _write_once(self, name, text):
         path = self.home / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -84,6 +103,9 @@ class ClaudeCode(CodingTool):
         allowed = ["--allowedTools", "Bash"]
         return ["--model", "claude-sonnet-5", *allowed, *session, *options, "-p", prompt]
 
+    def compact(self, session):
+        self.ask("/compact", resume=session)
+
     def sessions(self):
         return sorted(self.home.glob(".claude/projects/*/*.jsonl"), key=os.path.getmtime)
 
@@ -98,6 +120,7 @@ class Codex(CodingTool):
             ".codex/config.toml",
             'model = "scripted"\nmodel_provider = "scripted"\n'
             'sandbox_mode = "danger-full-access"\n\n'
+            "[features]\nplugins = false\n\n[analytics]\nenabled = false\n\n"
             '[model_providers.scripted]\nname = "scripted"\nwire_api = "responses"\n'
             f'base_url = "{self.origin}/v1"\nenv_key = "SCRIPTED_KEY"\n',
         )
@@ -105,6 +128,38 @@ class Codex(CodingTool):
     def arguments(self, prompt, resume, options):
         session = ["resume", resume] if resume else []
         return ["exec", "--skip-git-repo-check", *options, *session, prompt]
+
+    @contextmanager
+    def app_server(self):
+        """Yield `call(method, params)`: the interface that Codex's own screens use."""
+        with self._lines("app-server") as exchange:
+
+            def call(method, params, until=None):
+                def done(reply):
+                    assert "error" not in reply, reply
+                    return reply.get("method") == until if until else reply.get("id") == method
+
+                return exchange({"id": method, "method": method, "params": params}, done).get(
+                    "result"
+                )
+
+            call("initialize", {"clientInfo": {"name": "tests", "version": "1"}})
+            yield call
+
+    def compact(self, session):
+        with self.app_server() as call:
+            call("thread/resume", {"threadId": session})
+            call("thread/compact/start", {"threadId": session}, until="turn/completed")
+
+    def approve_hooks(self):
+        """As its user does in /hooks."""
+        with self.app_server() as call:
+            hooks = call("hooks/list", {})["data"][0]["hooks"]
+            trust = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+            call(
+                "config/value/write",
+                {"keyPath": "hooks.state", "value": trust, "mergeStrategy": "upsert"},
+            )
 
     def sessions(self):
         return sorted(self.home.glob(".codex/sessions/**/*.jsonl"), key=os.path.getmtime)
@@ -117,11 +172,18 @@ class Pi(CodingTool):
         self.env |= {"ANTHROPIC_API_KEY": _KEY, "PI_OFFLINE": "1"}
         models = {"providers": {"anthropic": {"baseUrl": self.origin}}}
         self._write_once(".pi/agent/models.json", json.dumps(models))
+        # So that a short session has something to compact.
+        self._write_once(".pi/agent/settings.json", '{"compaction": {"keepRecentTokens": 10}}')
 
     def arguments(self, prompt, resume, options):
         session = ["--session", resume] if resume else []
         model = ["--provider", "anthropic", "--model", "claude-sonnet-5"]
         return [*model, *session, *options, "-p", prompt]
+
+    def compact(self, session):
+        with self._lines(*self.arguments("", session, ["--mode", "rpc"])[:-2]) as exchange:
+            reply = exchange({"type": "compact"}, lambda reply: reply.get("command") == "compact")
+        assert reply["success"], reply
 
     def sessions(self):
         return sorted(self.home.glob(".pi/agent/sessions/*/*.jsonl"), key=os.path.getmtime)

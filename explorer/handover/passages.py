@@ -1,0 +1,76 @@
+"""One session's messages, ready to be looked up by handle or searched by words."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+
+from compaction.context.bridges import is_bridge
+from compaction.context.messages import Message, ToolCall, assistant
+from compaction.context.text import parts
+from compaction.formats.plain_text import full_text
+from compaction.handles import originals
+from explorer.handover.markup import is_recalled
+
+_PASSAGE_TOKENS = 150
+_MOST_WORDS = 16
+_WORD = re.compile(r"\w(?:\S*\w)?")
+
+Original = Message | ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    session: "Recorded"
+    original: Original
+    text: str
+    folded: str
+
+
+class Recorded:
+    def __init__(self, session_id: str, messages: Sequence[Message], title: str = "") -> None:
+        self.id, self.messages, self.title = session_id, messages, title
+
+    @cached_property
+    def by_handle(self) -> dict[str, Original]:
+        return dict(originals(self.messages))
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """Newest first. Earlier recalls are left out, or each search would find the last one."""
+        return [
+            Passage(self, original, piece, piece.casefold())
+            for original, text in _searchable(reversed(self.messages))
+            if not is_recalled(original)
+            for piece in parts(text, _PASSAGE_TOKENS)
+        ]
+
+
+def _searchable(messages: Iterable[Message]) -> Iterator[tuple[Original, str]]:
+    for message in messages:
+        for call in message.tool_calls:
+            yield call, full_text(assistant("", call))
+        if message.role != "system" and not is_bridge(message):
+            yield message, full_text(message) if message.role == "tool" else message.text
+
+
+def matching(passages: Sequence[Passage], query: str) -> list[Passage]:
+    """Those with every word, the exact phrase first. Failing that, those with the rarer half."""
+    phrase = query.strip().casefold()
+    words = list(dict.fromkeys(_WORD.findall(phrase)))[:_MOST_WORDS] or [phrase]
+    scores: dict[int, float] = {}
+    weights = []
+    for word in words:
+        found = [index for index, passage in enumerate(passages) if word in passage.folded]
+        # A word that occurs nowhere counts for little: a question has many such.
+        weights.append(log(1 + len(passages) / len(found)) if found else 1.0)
+        for index in found:
+            scores[index] = scores.get(index, 0) + weights[-1]
+    full = [index for index, score in scores.items() if score >= sum(weights) - 1e-9]
+    chosen = full or [index for index, score in scores.items() if score > sum(weights) / 2]
+    chosen.sort(key=lambda index: (phrase not in passages[index].folded, -scores[index], index))
+    distinct: dict[str, Passage] = {}
+    for index in chosen:
+        distinct.setdefault(passages[index].text, passages[index])
+    return list(distinct.values())

@@ -1,0 +1,5 @@
+from explorer.management.agents.base import AgentCommand
+
+
+class Command(AgentCommand):
+    name = "recall"
