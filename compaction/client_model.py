@@ -1,6 +1,5 @@
 """A Model made of one function, which calls the caller's own client."""
 
-import asyncio
 import inspect
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import replace
@@ -43,6 +42,8 @@ class ClientModel:
         self._window = window
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        import asyncio
+
         response = await asyncio.to_thread(self._send, *self._arguments(request))
         reply = self._reply(await response if inspect.isawaitable(response) else response)
         yield TextDelta(reply.message.text)

@@ -1,6 +1,5 @@
 """The one call: run a strategy, then measure what came of it."""
 
-import asyncio
 import dis
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
@@ -39,6 +38,8 @@ async def compact(
     Raises ValueError for an unknown strategy or an unreadable list, CompactionError when nothing
     usable comes out, and the model's own ModelError.
     """
+    import asyncio  # Late, as everywhere in this package: it is a third of the time to import it.
+
     chosen = get_strategy(strategy)
     if chosen.uses_model and model is None:
         raise CompactionError(f"{strategy} needs a model. Name one, or use ledger, which has none.")
@@ -59,6 +60,8 @@ async def _off_the_loop(plan: Awaitable[Plan]) -> Plan:
 
     One that awaits stays on the caller's loop, to which its model, locks or clients may belong.
     """
+    import asyncio
+
     if isinstance(plan, CoroutineType) and all(
         step.opname != "YIELD_VALUE" for step in dis.get_instructions(plan.cr_code)
     ):

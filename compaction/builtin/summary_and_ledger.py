@@ -1,5 +1,3 @@
-import asyncio
-
 from compaction.builtin.ledger import Ledger
 from compaction.job import Job, Plan
 from compaction.strategy import Strategy
@@ -9,6 +7,8 @@ _SUMMARY_SHARE = 0.3
 
 
 async def plan(job: Job) -> Plan:
+    import asyncio
+
     summary = await summarise_warm(job, int(job.room * _SUMMARY_SHARE), beside_state=True)
     return await asyncio.to_thread(lambda: Ledger(job, summary).plan())
 

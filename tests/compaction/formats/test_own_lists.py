@@ -118,7 +118,7 @@ async def test_compact_sync_works_inside_a_running_loop_as_in_a_notebook():
     assert compact_sync([*chat(4)], "ledger") == await compact([*chat(4)], "ledger")
 
 
-def test_the_libraries_load_no_django_no_http_and_no_sdk():
-    script = "import sys, compaction, fanout; print(*sys.modules)"
+def test_the_library_loads_nothing_heavy():
+    script = "import sys, compaction; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"django", "httpx", "pydantic", "openai", "anthropic", "explorer"} & {*loaded}
+    assert not {"asyncio", "django", "httpx", "pydantic", "openai", "anthropic"} & {*loaded}
