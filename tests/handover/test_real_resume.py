@@ -52,7 +52,7 @@ def test_masked_calls_stay_native_and_the_agent_recalls_one(name, coding_tool, p
     def follow_the_note(body):
         provider.script = lambda body: "I have it."
         command = re.search(r"run `(\S+ recall [^`]+) QUERY`", sent(body))[1]
-        handle = "warehouse"
+        handle = re.search(r"recall (r-[0-9a-f]{8})", sent(body))[1]
         return tool.shell(f"{command} {handle}; echo routes=$(grep -vc Iface /proc/net/route).")
 
     provider.reset()

@@ -15,6 +15,8 @@ FIRST_REQUEST = f"Fix the checkout total. {RULE}"
 NEEDLE = "the warehouse in Tromsø rounds half cents upward"
 LAST_ANSWER = "The total is right now, and only the tax line is left to do."
 
+_NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "PYTHONDONTWRITEBYTECODE")
+
 
 def bulk(number):
     lines = [f"filler {'lorem ipsum dolor sit amet ' * 2}" for _ in range(120)]
@@ -41,7 +43,7 @@ def in_store(log, project):
 
 def ours(*arguments, cwd, env=None, check=True, **options):
     """Runs in the test's scratch HOME."""
-    kept = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    kept = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     done = subprocess.run(
         [COMMAND, *map(str, arguments)],
         cwd=cwd,
