@@ -59,3 +59,8 @@ def test_a_sub_agents_task_is_a_request_and_its_tools_instructions_are_not():
     entries = [Entry(Message("user", text, origin=INJECTED), "injected") for text in texts]
     context = context_of([*entries, Entry(Message("assistant", "It is fine."))])
     assert [message.origin for message in context] == [INJECTED, "", ""]
+
+
+def test_compactions_in_a_row_all_open_the_next_beat():
+    log = ClaudeLog().turn("one").compact("First.").compact("Second.").turn("two")
+    assert [beat.compactions for beat in find_beats(read_file(log.write()).entries)] == [0, 2]
