@@ -1,4 +1,6 @@
-"""Models behind every provider, as the `Model` that probes and strategies are handed."""
+"""Opens any provider's model as the `Model` that probes and strategies call."""
+
+from dataclasses import replace
 
 from compaction.context.model import Model, ModelError, ModelRef
 from explorer.common.threads import in_thread
@@ -10,6 +12,7 @@ from explorer.providers.facts import forget_facts
 from explorer.providers.local.engine import stop_engines
 from explorer.providers.local.model import LocalModel
 from explorer.providers.model import HttpModel
+from explorer.providers.openai_model import OpenAIModel
 
 __all__ = ["STARTER", "default_model", "list_models", "open_model", "shutdown"]
 
@@ -37,7 +40,22 @@ def open_model(
     if provider.id == "local":
         return LocalModel(ref, Endpoint(provider, ""), thinking=thinking)
     endpoint = find_endpoint(provider)
-    return HttpModel(ref, endpoint, thinking=thinking, session_key=session_key, window=window)
+    model = HttpModel(ref, endpoint, thinking=thinking, session_key=session_key, window=window)
+    if provider.protocol != "responses":
+        return model
+    chat = replace(endpoint, provider=replace(provider, protocol="openai"))
+    return OpenAIModel(model, HttpModel(ref, chat, thinking=thinking, session_key=session_key))
+
+
+async def open_described(ref: ModelRef | str, *, thinking: bool = True) -> Model:
+    """A model whose traits and rates can be trusted for consent, before its first call.
+
+    Only Ollama's server can say whether a model runs on it or is relayed to the cloud.
+    """
+    model = open_model(ref, thinking=thinking)
+    if find_provider(model.ref.provider).protocol == "ollama":
+        await model.window()
+    return model
 
 
 async def shutdown() -> None:

@@ -47,6 +47,7 @@ async def attempt(
                     raise failure
                 if chunk is None:
                     break
+            reader.close()
             await _drain(chunks)
     except failures.Failure as failure:
         # After the finish reason, a lost connection costs only the token counts.
@@ -59,7 +60,7 @@ async def attempt(
 def _feed(
     endpoint: Endpoint, reader: Reader, decoder: Decoder, chunk: bytes | None
 ) -> failures.Failure | None:
-    """A failure is returned, not raised, so that the text before it is still delivered."""
+    """Gives a chunk to the reader. A failure is returned, so that earlier text is delivered."""
     try:
         _read_all(reader, decoder.close() if chunk is None else decoder.feed(chunk))
     except StreamError as error:
@@ -79,7 +80,7 @@ def _read_all(reader: Reader, values: Iterable[Any]) -> None:
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:
-    """A connection can be used again only once its response has been read to the end."""
+    """Reads the response to its end, without which the connection cannot be used again."""
     with suppress(TimeoutError, httpx.RequestError):
         async with asyncio.timeout(_DRAIN_SECONDS):
             async for _ in chunks:

@@ -9,7 +9,7 @@ from compaction.context.model import ModelError
 
 NO_THINKING = "-nothink"
 
-_CACHES_FROM_4096 = re.compile(r"claude-haiku-4[.-]5|gemini-3")
+_LONG_ANSWERS = (16384, 4096)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,15 +18,17 @@ class Provider:
     label: str
     base_url: str
     key_variables: tuple[str, ...] = ()
-    protocol: Literal["openai", "ollama", "anthropic", "gemini"] = "openai"
+    protocol: Literal["openai", "responses", "ollama", "anthropic", "gemini"] = "openai"
     host_variables: tuple[str, ...] = ()
-    """Customary names for its address, read after `<ID>_BASE_URL`."""
+    """Other variables that give its address. `<ID>_BASE_URL` takes precedence."""
     needs_key: bool = True
     free: bool = False
-    """The user's own hardware runs it."""
+    """Whether it runs on the user's own hardware."""
     start_hint: str = ""
     price_id: str = ""
     """Its id in genai-prices. Without one, only a cost that it reports is known."""
+    retired: str = ""
+    """Why it can no longer be used. Its id stays, so that stored runs still open."""
 
     admission: Literal["serial", "leader", "parallel"] = "parallel"
     single_cache: bool = False
@@ -34,22 +36,17 @@ class Provider:
 
     # How OpenAI-compatible servers differ.
     describes: Literal["models", "props", "lmstudio"] = "models"
-    models_path: str = "/models"
     cap_field: str = "max_tokens"
     thinking_switch: Literal["template", "effort", "reasoning"] = "effort"
     session_field: str = ""
     markers: Literal["", "openai", "openrouter"] = ""
     compresses: bool = False
-    """It cuts the middle out of a long prompt unless told not to."""
+    """Whether it cuts the middle out of a long prompt unless told not to."""
+    default_caps: tuple[int, ...] = ()
+    """Output caps to try in turn for a request with none, where its own default cuts answers."""
 
     def variable(self, suffix: str) -> str:
         return _variable(self.id, suffix)
-
-    def shortest_cached(self, model: str) -> int:
-        """In tokens. Some models need a longer prompt than their provider's usual."""
-        if self.min_cached_tokens and _CACHES_FROM_4096.search(model):
-            return 4096
-        return self.min_cached_tokens
 
 
 def _own(
@@ -100,7 +97,7 @@ _TABLE = (
         protocol="gemini", price_id="google", min_cached_tokens=2048,
     ),
     Provider(
-        "openai", "OpenAI", "https://api.openai.com/v1", price_id="openai",
+        "openai", "OpenAI", "https://api.openai.com/v1", protocol="responses", price_id="openai",
         min_cached_tokens=1024, cap_field="max_completion_tokens",
         session_field="prompt_cache_key", markers="openai",
     ),
@@ -109,15 +106,16 @@ _TABLE = (
         price_id="anthropic", admission="leader", min_cached_tokens=1024,
     ),
     Provider("github-models", "GitHub Models", "https://models.github.ai/inference",
-             ("GITHUB_TOKEN",), models_path="../catalog/models"),
+             retired="GitHub Models was retired on 2026-07-30, so nothing is sent to it. "
+                     "Pick a model of another provider."),
     Provider("fireworks", "Fireworks", "https://api.fireworks.ai/inference/v1",
              price_id="fireworks", session_field="user"),
     Provider("minimax", "MiniMax", "https://api.minimax.io/v1", price_id="minimax"),
     Provider("deepinfra", "DeepInfra", "https://api.deepinfra.com/v1/openai"),
     Provider("nvidia", "NVIDIA", "https://integrate.api.nvidia.com/v1",
-             thinking_switch="template"),
+             thinking_switch="template", default_caps=_LONG_ANSWERS),
     Provider("togetherai", "Together AI", "https://api.together.xyz/v1", ("TOGETHER_API_KEY",),
-             price_id="together", thinking_switch="template"),
+             price_id="together", thinking_switch="template", default_caps=_LONG_ANSWERS),
     Provider("lunaroute", "LunaRoute", "https://gw.lunaroute.com/v1"),
     Provider("mycel", "Mycel", "http://localhost:7438/v1", host_variables=("MYCEL_URL",)),
 )
@@ -141,13 +139,15 @@ def find_provider(id: str) -> Provider:
     if kind == "local" or kind not in PROVIDERS:
         raise _unknown(kind, f" Correct {_variable(id, 'KIND')}.")
     # It borrows the quirks, but must never be sent the other provider's key.
-    return replace(
-        PROVIDERS[kind], id=id, label=id, key_variables=(), host_variables=(), needs_key=False
-    )
+    borrowed = replace(PROVIDERS[kind], id=id, label=id, retired="")
+    return replace(borrowed, key_variables=(), host_variables=(), needs_key=False)
 
 
 def provider_ids() -> list[str]:
-    """The table's ids and those that the user lists. Other programs set `X_BASE_URL` too."""
+    """The table's ids and those that the user lists.
+
+    Not every `X_BASE_URL` counts, because other programs set such variables too.
+    """
     added = setting("CONTEXT_EXPLORER_PROVIDERS").lower().replace(",", " ").split()
     return list(dict.fromkeys([*PROVIDERS, *added]))
 

@@ -19,7 +19,8 @@ PREFERRED = ModelRef("ollama", "gemma4:26b")
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|realtime|imagen|gpt-image"
-    r"|minilm|\bbge\b|\bsora\b|\bveo\b",
+    r"|minilm|\bbge\b|\bsora\b|\bveo\b|^(babbage|davinci)-|gpt-3.5-turbo-instruct|gpt-.*audio"
+    r"|gpt-live|^o\d.*deep-research|^computer-use",
     re.IGNORECASE,
 )
 
@@ -27,10 +28,12 @@ _NOT_FOR_CHAT = re.compile(
 @dataclass(frozen=True, slots=True)
 class Status:
     provider: str
-    state: Literal["ready", "no-models", "no-key", "not-running", "failing"]
+    state: Literal["ready", "no-models", "no-key", "not-running", "failing", "retired"]
     address: str = ""
     models: tuple[str, ...] = ()
     remedy: str = ""
+    relayed: frozenset[str] = frozenset()
+    """The models that Ollama passes on to its cloud."""
 
 
 _recent: dict[Endpoint, tuple[float, Status]] = {}
@@ -46,13 +49,19 @@ async def default_model(last_choice: ModelRef | None = None) -> ModelRef:
     if last_choice:
         return last_choice
     own = [id for id, provider in PROVIDERS.items() if provider.free and id != "local"]
-    found = [ref for ref in await _offered(own, 0.5) if not ref.name.endswith("cloud")]
+    found = [
+        ModelRef(status.provider, name)
+        for status in await _distinct_statuses(own, 0.5)
+        for name in status.models
+        if name not in status.relayed and not name.endswith("cloud")
+    ]
     return PREFERRED if PREFERRED in found else next(iter(found), STARTER)
 
 
 async def list_models() -> list[ModelRef]:
     """The chat models of every provider that answers or has a key."""
-    return await _offered(provider_ids(), 3)
+    statuses = await _distinct_statuses(provider_ids(), 3)
+    return [ModelRef(status.provider, name) for status in statuses for name in status.models]
 
 
 async def check_provider(id: str, seconds: float) -> Status:
@@ -64,6 +73,8 @@ async def check_provider(id: str, seconds: float) -> Status:
         endpoint = find_endpoint(find_provider(id))
     except ModelError as error:
         return Status(id, "failing", remedy=str(error))
+    if endpoint.provider.retired:
+        return Status(id, "retired", remedy=endpoint.provider.retired)
     if endpoint.provider.needs_key and not endpoint.key:
         return Status(id, "no-key", endpoint.url, remedy=f"Set {endpoint.key_variable}.")
     expires, status = _recent.get(endpoint, (0, None))
@@ -79,20 +90,19 @@ def forget_statuses() -> None:
     _recent.clear()
 
 
-async def _offered(ids: list[str], seconds: float) -> list[ModelRef]:
+async def _distinct_statuses(ids: list[str], seconds: float) -> list[Status]:
     statuses = await asyncio.gather(*(check_provider(id, seconds) for id in ids))
     # llama-server and llama-swap share a default port: one server is offered once.
     swapped = {s.address for s in statuses if s.provider == "llamaswap" and len(s.models) > 1}
     single = {s.address for s in statuses if s.provider == "llamacpp"} - swapped
     doubles = {"llamacpp": swapped, "llamaswap": single}
-    distinct = [s for s in statuses if s.address not in doubles.get(s.provider, ())]
-    return [ModelRef(status.provider, name) for status in distinct for name in status.models]
+    return [s for s in statuses if s.address not in doubles.get(s.provider, ())]
 
 
 async def _ask(endpoint: Endpoint, seconds: float) -> Status:
     provider, url = endpoint.provider, endpoint.url
     try:
-        names = await WIRES[provider.protocol].models(endpoint, seconds)
+        listed = await WIRES[provider.protocol].models(endpoint, seconds)
     except MISSHAPEN:
         return Status(provider.id, "failing", url, remedy=str(failures.wrong_address(endpoint)))
     except ModelError as error:
@@ -100,9 +110,10 @@ async def _ask(endpoint: Endpoint, seconds: float) -> Status:
             remedy = f"{provider.start_hint}, or set {provider.variable('BASE_URL')}."
             return Status(provider.id, "not-running", url, remedy=remedy)
         return Status(provider.id, "failing", url, remedy=str(error))
-    models = tuple(name for name in names if name and not _NOT_FOR_CHAT.search(name))
+    models = tuple(m.name for m in listed if m.name and not _NOT_FOR_CHAT.search(m.name))
     if models:
-        return Status(provider.id, "ready", url, models)
+        relayed = frozenset(model.name for model in listed if model.relayed)
+        return Status(provider.id, "ready", url, models, relayed=relayed)
     is_ollama = provider.protocol == "ollama"
     remedy = f"Run `ollama pull {PREFERRED.name}`." if is_ollama else "Load a chat model."
     return Status(provider.id, "no-models", url, remedy=remedy)

@@ -1,19 +1,26 @@
-"""What has been learnt about each model. Models are opened for each turn; this outlives them."""
+"""What has been learnt about each model, kept until the app restarts."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from explorer.providers.client.endpoint import Endpoint
+
 Feature = Literal[
     "tools", "thinking-with-tools", "thinking-switch", "schema", "markers",
     "stream-options", "session", "max-tokens", "old-thoughts", "system-role",
+    "least-thinking", "summaries", "encrypted-thoughts",
 ]  # fmt: skip
 
+_THINKING = re.compile(r"think|reasoning|chat_template_kwargs|budget|'(none|low)' is not supported")
 # The first that matches a refusal, and that the request used, is given up.
 COMPLAINTS: dict[Feature, re.Pattern[str]] = {
     "thinking-with-tools": re.compile(r"tools with reasoning_effort"),
     "old-thoughts": re.compile(r"invalid .?signature|thinking.{0,40}cannot be modified"),
-    "thinking-switch": re.compile(r"think|reasoning|chat_template_kwargs|budget"),
+    "encrypted-thoughts": re.compile(r"encrypted.content|of type 'reasoning'|'reasoning' item"),
+    "thinking-switch": _THINKING,
+    "least-thinking": _THINKING,
+    "summaries": re.compile(r"reasoning"),
     "system-role": re.compile(r"system role not supported|developer instruction is not enabled"),
     "markers": re.compile(r"cache_control|prompt_cache_breakpoint"),
     "stream-options": re.compile(r"stream_options"),
@@ -39,6 +46,10 @@ class Description:
     takes_tools: bool | None = None
     thinks: bool | None = None
     slots: int | None = None
+    thinking_off: str = "disabled"
+    """The type of Anthropic's `thinking` that switches it off."""
+    relayed: bool = False
+    """Whether Ollama passes the model's requests on to a server that is not the user's."""
 
 
 @dataclass(slots=True)
@@ -48,13 +59,14 @@ class Facts:
     refused: set[Feature] = field(default_factory=set)
     seen_thinking: set[bool] = field(default_factory=set)
     """The thinking settings under which it has thought: some models ignore the switch."""
+    has_answered: bool = False
 
 
-_known: dict[tuple[str, str], Facts] = {}
+_known: dict[tuple[str, str, str], Facts] = {}
 
 
-def facts_for(server: str, name: str) -> Facts:
-    return _known.setdefault((server, name), Facts())
+def facts_for(endpoint: Endpoint, name: str) -> Facts:
+    return _known.setdefault((endpoint.url, endpoint.provider.protocol, name), Facts())
 
 
 def forget_facts() -> None:

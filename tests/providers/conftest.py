@@ -16,7 +16,7 @@ async def _quick_and_keyed(monkeypatch):
     await close_connections()
 
 
-@pytest.fixture(params=["vllm", "ollama", "anthropic", "google"])
+@pytest.fixture(params=["vllm", "openai", "ollama", "anthropic", "google"])
 def any_model(request, provider):
     """One provider for each wire protocol."""
     return providers.open_model(f"{request.param}/scripted")

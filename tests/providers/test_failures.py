@@ -134,7 +134,7 @@ async def test_no_secret_reaches_an_error_or_a_log(provider, monkeypatch, caplog
 
 async def test_a_filtered_reply_is_no_answer(provider):
     provider.queue(sse(delta(content="The user asked about"), delta("content_filter"), "[DONE]"))
-    assert "withheld all or part of the reply (content_filter)" in str(await failure_of("openai/m"))
+    assert "withheld all or part of the reply (content_filter)" in str(await failure_of("vllm/m"))
 
 
 async def test_a_missing_models_name_is_not_taken_for_a_complaint(provider):

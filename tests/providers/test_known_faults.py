@@ -170,6 +170,7 @@ async def test_16_tools_that_need_thinking_off_get_it_for_probes_too(provider):
         "Function tools with reasoning_effort are not supported for gpt-5.6 in "
         "/v1/chat/completions. Use /v1/responses or set reasoning_effort to 'none'."
     )
+    provider.routes["/v1/responses"] = Answer(status=404)
     provider.script = lambda body: (
         "Fine." if body.get("reasoning_effort") == "none" else Answer(status=400, error=complaint)
     )

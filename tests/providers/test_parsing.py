@@ -19,6 +19,7 @@ from tests.support.fake_provider import Answer
 
 SERVERS = {
     "openai": fake_protocols.OpenAI,
+    "responses": fake_protocols.Responses,
     "ollama": fake_protocols.Ollama,
     "anthropic": fake_protocols.Anthropic,
     "gemini": fake_protocols.Gemini,
@@ -38,7 +39,7 @@ def decoded(chunks):
 
 
 def new_reader(protocol):
-    return WIRES[protocol].reader(open_model("vllm/scripted")._plan(Request(QUESTION)))
+    return WIRES[protocol].reader(open_model("vllm/scripted")._planner.plan(Request(QUESTION)))
 
 
 @pytest.mark.parametrize("protocol", SERVERS)

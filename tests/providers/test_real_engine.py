@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from compaction.context.messages import system, user
+from compaction.context.messages import assistant, system, user
 from compaction.context.model import ModelError, Notice, Request, TextDelta, Waiting
 from explorer.providers import open_model, shutdown
 from explorer.providers.local.engine import engine_for
 from tests.support.asking import TOOLS, ask, eventually, failure_of, texts
-from tests.support.real_models import SMALL_REPO
+from tests.support.real_models import SMALL_REPO, llama_server
 
 pytestmark = pytest.mark.model
 
@@ -77,6 +77,28 @@ async def test_an_engine_that_dies_is_reported_and_restarted(small_model):
 async def test_a_file_that_is_no_model_is_named(tmp_path):
     (path := tmp_path / "half.gguf").write_bytes(b"GGUF but no more")
     assert f"could not load {path}" in str(await failure_of(f"local/{path}"))
+
+
+async def test_a_missing_windows_runtime_is_named_before_stdin_is_watched(tmp_path, monkeypatch):
+    (tmp_path / "xllamacpp.py").write_text(
+        "import threading\n"
+        "raise ImportError(f'DLL load failed with {threading.active_count()} thread')"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    error = await failure_of("local/no/download")
+    assert "DLL load failed with 1 thread" in str(error)
+    assert "Visual C++ Redistributable" in str(error)
+
+
+async def test_llama_servers_responses_route_answers_and_caches(monkeypatch):
+    with llama_server() as env:
+        monkeypatch.setenv("OPENAI_BASE_URL", env["LLAMACPP_BASE_URL"])
+        monkeypatch.setenv("OPENAI_API_KEY", env["LLAMA_API_KEY"])
+        answer = await ask("openai/smol", FRANCE, max_tokens=16)
+        asked = (*FRANCE, assistant(answer.message.text), user("And of Spain?"))
+        probe = await ask("openai/smol", asked, max_tokens=16)
+    assert "input" in open_model("openai/smol").body(Request(FRANCE))
+    assert probe.usage.cached >= answer.usage.prompt > 80
 
 
 @pytest.mark.slow

@@ -1,9 +1,11 @@
 """A real Ollama, which the tests install and start."""
 
+import os
+
 import pytest
 
 from compaction.context.messages import assistant, system, user
-from compaction.context.model import ModelRef, Notice
+from compaction.context.model import ModelRef, Notice, Request
 from explorer.providers import default_model, open_model
 from fanout import DEFAULT_PROBES, run_fanout
 from tests.support.asking import TOOLS, ask, failure_of, texts
@@ -52,3 +54,11 @@ async def test_it_is_detected_with_its_window(ollama, monkeypatch):
     monkeypatch.delenv("CONTEXT_EXPLORER_MODEL")
     assert await default_model() == ModelRef("ollama", "smol:latest")
     assert await open_model(ollama).window() == 8192
+
+
+async def test_its_responses_route_answers(ollama, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", os.environ["OLLAMA_BASE_URL"])
+    answer = await ask("openai/smol", QUESTION, tools=TOOLS, max_tokens=24)
+    assert "Paris" in answer.message.text
+    assert answer.usage.prompt > 100
+    assert "input" in open_model("openai/smol").body(Request(QUESTION))

@@ -8,6 +8,7 @@ import pytest
 from compaction.context.messages import ToolCall, assistant, tool_result, user
 from compaction.context.model import Notice, Request
 from explorer.providers import open_model
+from explorer.providers.catalog import PROVIDERS
 from tests.support.asking import KEY, QUESTION, TOOLS, ask, delta, sse, texts
 from tests.support.fake_protocols import SIGNATURE
 from tests.support.fake_provider import Answer
@@ -29,12 +30,18 @@ def test_the_marker_ends_the_shared_prefix(name):
     assert open_model(name).traits.admission == "leader"
 
 
-def test_only_recent_openai_models_get_a_breakpoint_and_not_on_their_own_words():
+@pytest.fixture
+def chat_completions(monkeypatch):
+    """`openai` as it speaks to a server that has no Responses route."""
+    monkeypatch.setitem(PROVIDERS, "openai", replace(PROVIDERS["openai"], protocol="openai"))
+
+
+def test_only_recent_openai_models_get_a_breakpoint_and_not_on_their_own_words(chat_completions):
     assert marked("openai/gpt-5.6-sol", PROBE, "prompt_cache_breakpoint") == [QUESTION[1].text]
     assert marked("openai/gpt-5.5", PROBE, "prompt_cache_breakpoint") == []
 
 
-def test_session_keys_and_caps_have_each_providers_names():
+def test_session_keys_and_caps_have_each_providers_names(chat_completions):
     request = Request(QUESTION, max_tokens=9)
     openai, openrouter, vllm = (
         open_model(f"{name}/m", session_key="run-1").body(request)
@@ -58,7 +65,7 @@ def test_session_keys_and_caps_have_each_providers_names():
         ("google", {"generationConfig": {"thinkingConfig": {"thinkingBudget": 0}}}),
     ],
 )
-def test_nothink_adds_only_the_switch(provider_id, switch):
+def test_nothink_adds_only_the_switch(chat_completions, provider_id, switch):
     usual = open_model(f"{provider_id}/m").body(PROBE)
     assert open_model(f"{provider_id}-nothink/m").body(PROBE) == usual | switch != usual
 
@@ -168,7 +175,7 @@ def test_anthropic_gets_a_schema_that_it_accepts():
     body = open_model("anthropic/m").body(Request(QUESTION, schema=schema))
     item = {"type": "object", "properties": {}, "additionalProperties": False}
     assert body["output_config"]["format"]["schema"] == item | {
-        "properties": {"maximum": {"type": "array", "items": item}}
+        "properties": {"maximum": {"type": "array", "description": "(maxItems: 5)", "items": item}}
     }
 
 

@@ -1,4 +1,4 @@
-"""The same behaviour from all four protocols, over real sockets."""
+"""The same behaviour from all five protocols, over real sockets."""
 
 import asyncio
 import json
@@ -105,9 +105,10 @@ async def test_a_busy_server_is_retried_visibly(any_model, provider):
 
 
 async def test_retries_are_bounded(any_model, provider):
+    await ask(any_model)
     provider.script = lambda body: Answer(status=500, error="out of memory")
     error = await failure_of(any_model)
-    assert (error.kind, error.usage, len(provider.requests)) == ("server", None, 4)
+    assert (error.kind, error.usage, len(provider.requests)) == ("server", None, 1 + 4)
     assert "out of memory" in str(error)
 
 
@@ -166,11 +167,13 @@ async def test_a_model_found_to_think_gets_room(any_model, provider):
 async def test_thinking_is_switched_off_where_it_can_be(any_model, provider):
     silent = open_model(any_model.ref, thinking=False)
     provider.routes["/v1beta/models/scripted"] = {"thinking": True}
-    provider.queue(Answer(status=400, error="Thinking cannot be disabled for this model"))
+    await any_model.window()
+    usual, refusal = any_model.body(Request(QUESTION)), "Thinking cannot be changed for this model"
+    provider.script = lambda body: "Fine." if body == usual else Answer(status=400, error=refusal)
     events = []
     await ask(silent, events=events)
-    assert provider.requests[0] != provider.requests[1] == any_model.body(Request(QUESTION))
-    assert "refused to switch thinking off" in texts(events, Notice)[0]
+    assert provider.requests[0] != provider.requests[-1] == usual
+    assert "refused to switch thinking off, so it was left" in texts(events, Notice)[-1]
 
 
 async def test_one_connection_serves_many_calls(any_model, provider):

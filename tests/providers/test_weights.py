@@ -119,3 +119,27 @@ def test_a_quantisation_is_chosen_with_all_its_shards():
     assert choose_gguf(files, "") == shards
     assert choose_gguf(files, "q8_0") == ["m-Q8_0.gguf"]
     assert choose_gguf(files, "f16") == []
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        *(f"{kind}-m-Q8_0.gguf" for kind in ("mtp", "dflash", "eagle3", "dspark")),
+        *("MTP/m-Q8_0.gguf", "m-eagle3-Q8_0.gguf", "imatrix.gguf", "a.imatrix.gguf"),
+    ],
+)
+def test_a_draft_or_helper_is_never_chosen_over_the_model(helper):
+    assert choose_gguf([helper, "z-MXFP4.gguf"], "") == ["z-MXFP4.gguf"]
+    assert choose_gguf([helper, "z-MXFP4.gguf"], "q8_0") == []
+
+
+@pytest.mark.parametrize("model", ["m-MTP-Q4_K_M.gguf", "m-Q4_K_M-imatrix.gguf"])
+def test_a_model_that_is_only_named_after_a_helper_is_chosen(model):
+    assert choose_gguf(["imatrix.gguf", "mtp-m-Q4_K_M.gguf", model], "") == [model]
+
+
+def test_a_draft_that_was_chosen_earlier_is_replaced(hub):
+    weights = find()
+    weights.rename(weights.with_name("mtp-tiny.gguf"))
+    weights.with_name("chosen.txt").write_text("mtp-tiny.gguf")
+    assert find() == weights

@@ -10,7 +10,7 @@ from compaction.context.model import ModelError
 from explorer.providers.catalog import Provider, setting
 
 _SHORTEST_SECRET = 6
-"""Placeholder keys such as `x` would blank out ordinary words."""
+"""Shorter keys are placeholders, and hiding one such as `x` would blank out ordinary words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,8 @@ class Endpoint:
         return base + path + (("&" if "?" in path else "?") + self.query if self.query else "")
 
     def headers(self) -> dict[str, str]:
+        if self.provider.retired:
+            raise ModelError(self.provider.retired, "config")
         self._check_key()
         headers = {"authorization": f"Basic {self._basic}"} if self.login else {}
         if self.provider.protocol == "anthropic":
@@ -52,7 +54,7 @@ class Endpoint:
         return {"authorization": f"Bearer {self.key}"} if self.key else headers
 
     def redact(self, text: str) -> str:
-        """Servers quote the key that they refuse."""
+        """The text without our secrets. Servers quote the key that they refuse."""
         in_query = (value for _, value in parse_qsl(self.query))
         for secret in (self.key, self._basic, self.login.partition(":")[2], *in_query):
             if len(secret) >= _SHORTEST_SECRET:
@@ -93,7 +95,7 @@ def find_endpoint(provider: Provider) -> Endpoint:
     # OLLAMA_HOST doubles as the address to listen on.
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     authority = (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
-    path = parts.path.rstrip("/").removesuffix("/chat/completions") or default.path
+    path = re.sub(r"/(chat/completions|responses)$", "", parts.path.rstrip("/")) or default.path
     if provider.protocol == "ollama":
         path = path.removesuffix("/v1").removesuffix("/api")
     login = unquote(parts.netloc.rpartition("@")[0])

@@ -105,6 +105,9 @@ def _diagnose(endpoint: Endpoint, name: str, status: int, clues: str) -> tuple[E
     provider = endpoint.provider
     if status == 402 or _CREDIT.search(clues):
         return "credit", "says the account is out of credit", "Add credit or pick another model."
+    if status == 429 and "request too large" in clues:
+        cause = "will not take a request this large from this account"
+        return "overflow", cause, "Continue from a baseline, or raise the account's rate limit."
     if status == 429:
         return "rate-limit", "is limiting requests", "Wait a little, then try again."
     if status == 413 or _OVERFLOW.search(_GO_TIMEOUT.sub("", clues)):
@@ -124,7 +127,7 @@ def _diagnose(endpoint: Endpoint, name: str, status: int, clues: str) -> tuple[E
         if provider.protocol == "ollama":
             remedy = f"Run `ollama pull {name}`."
         return "missing-model", f"has no model {name}", remedy
-    if status in (404, 405) or status < 400:
+    if status in (404, 405, 501) or status < 400:
         remedy = f"Check {provider.variable('BASE_URL')} and the model's name."
         return "config", f"answered {status} at {endpoint.url}", remedy
     if status == 408 or status >= 500:
@@ -133,7 +136,7 @@ def _diagnose(endpoint: Endpoint, name: str, status: int, clues: str) -> tuple[E
 
 
 def _unwrap(payload: Any) -> dict[str, Any]:
-    """Errors come bare, under `error`, in an array, and as JSON inside another's text."""
+    """The error object, which may be bare, under `error`, in an array, or JSON inside a string."""
     for _ in range(6):
         if isinstance(payload, bytes | str):
             try:

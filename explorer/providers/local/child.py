@@ -9,6 +9,7 @@ import re
 import signal
 import sys
 import threading
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,21 @@ from explorer.providers.local.weights import find_weights
 
 _SAVED_PROMPTS_MB = 1024
 _LOG_ERRORS_ONLY = 1
+_INSTALL_RUNTIME = (
+    "Install Microsoft's Visual C++ Redistributable (`winget install Microsoft.VCRedist.2015+.x64`)"
+    ", then ask again."
+)
+_REINSTALL = "Install the library that it names, or reinstall xllamacpp, then ask again."
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on.
     orders = json.loads(sys.stdin.readline())
     watcher = threading.Thread(target=_end_with_parent, daemon=True)
-    watcher.start()
     name = orders["name"]
     try:
+        _load_libraries()
+        watcher.start()
         weights = find_weights(name, lambda *progress: _report(waiting=progress))
         _report(waiting=[f"Loading {name}…", None, None])
         server = _serve(weights, orders["key"], orders["window"], orders["slots"])
@@ -34,6 +41,18 @@ def main() -> None:
         os._exit(1)
     _report(listening=[server.listening_address])
     watcher.join()
+
+
+def _load_libraries() -> None:
+    """Must come first: on Windows, loading a DLL can hang while another thread reads stdin."""
+    try:
+        for library in ("numpy", "xllamacpp"):
+            import_module(library)
+    except ImportError as error:
+        remedy = _INSTALL_RUNTIME if "DLL load failed" in str(error) else _REINSTALL
+        raise ModelError(
+            f"The embedded engine cannot start ({error}). {remedy}", "config"
+        ) from None
 
 
 def _report(**report: Any) -> None:
@@ -72,14 +91,14 @@ def _serve(weights: Path, key: str, window: int, slots: int) -> Any:
 
 
 def _trained_window(weights: Path) -> int | None:
-    """The key comes before the vocabulary, which the gguf package takes seconds to read."""
+    """Read from the start of the file. The gguf package would take seconds over the vocabulary."""
     with weights.open("rb") as file:
         found = re.search(rb"\.context_length\x04\0\0\0(.{4})", file.read(2**20), re.DOTALL)
     return int.from_bytes(found[1], "little") if found else None
 
 
 def _threads() -> int:
-    """llama.cpp slows down on more threads than real cores, which are about half on big chips."""
+    """About the number of physical cores: llama.cpp slows down with more threads than that."""
     affinity = getattr(os, "sched_getaffinity", None)
     cores = len(affinity(0)) if affinity else os.cpu_count() or 1
     return cores if cores <= 4 else max(cores // 2, 4)

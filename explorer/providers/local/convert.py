@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from compaction.context.json_values import Json
 from compaction.context.model import ModelError
+from explorer.providers.families import SMALL_MODEL_SAMPLING
 
 _STORED_AS = {"BF16": np.uint16, "F16": np.float16, "F32": np.float32}
 _Q8 = gguf.GGMLQuantizationType.Q8_0
@@ -86,9 +87,8 @@ def _describe_model(writer: gguf.GGUFWriter, source: Source) -> None:
     ):
         add(config[key])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
-    # So small a model rambles at llama.cpp's 0.8, and loops when it is cooler with no penalty.
-    writer.add_sampling_temp(0.2)
-    writer.add_sampling_penalty_repeat(1.1)
+    writer.add_sampling_temp(SMALL_MODEL_SAMPLING["temperature"])
+    writer.add_sampling_penalty_repeat(SMALL_MODEL_SAMPLING["repeat_penalty"])
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, source: Source) -> None:

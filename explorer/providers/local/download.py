@@ -1,4 +1,4 @@
-"""One file from the Hugging Face hub. It resumes, and has its name only once it is whole.
+"""One file from the Hugging Face hub. The download resumes, and is renamed into place when whole.
 
 huggingface_hub starts a file again in each new process, which costs too much at these sizes.
 """

@@ -18,7 +18,7 @@ from explorer.providers.client.endpoint import Endpoint
 
 DEFAULT_WINDOW = 16384
 _KEPT_ENGINES = 2
-"""An answer model and a fan-out model. Each holds its weights in memory."""
+"""Enough for an answer model and a fan-out model. Each holds its weights in memory."""
 
 NOT_INSTALLED = (
     "The embedded engine has no build for this platform. "
@@ -66,7 +66,7 @@ class Engine:
         return self.error is None and self._process.poll() is None
 
     def stop(self) -> None:
-        """It has nothing to save: a download keeps its part, and a conversion starts again."""
+        """Kills the child. That is safe: a download resumes, and a conversion starts again."""
         self._close_pipe()
         self._process.kill()
         self._process.wait()

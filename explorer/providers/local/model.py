@@ -20,7 +20,7 @@ class LocalModel(HttpModel):
         return Traits(server="local", admission="serial", on_this_machine=True)
 
     async def window(self) -> int | None:
-        """Unknown until the first ask: looking would start a download."""
+        """Unknown until the first question, because finding out would start a download."""
         return self._facts.description.window
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
@@ -37,7 +37,7 @@ class LocalModel(HttpModel):
             if shown:
                 self._facts.fresh_until = 0
                 await in_thread(retire_engines)
-            self._endpoint = engine.endpoint
+            self.endpoint = engine.endpoint
             try:
                 async with aclosing(super().stream(request)) as events:
                     async for event in events:
@@ -51,7 +51,7 @@ class LocalModel(HttpModel):
 
 
 async def _cause_of_death(engine: Engine) -> ModelError | None:
-    """A dying process closes its sockets a moment before it is seen to have ended."""
+    """The engine's error, after a short wait: its sockets close before it is seen to end."""
     for _ in range(20):
         if engine.error:
             break

@@ -14,6 +14,10 @@ from explorer.providers.local.download import Progress, download
 _QUANTISATIONS = ("q4_k_m", "q8_0", "q5_k_m", "q4_0", "q6_k", "f16")
 """In order of preference: the usual balance of size and quality first."""
 _SHARD = re.compile(r"-\d{5}-of-\d{5}\.gguf$")
+_HELPER = re.compile(r"mmproj|(^|/)(mtp|dflash|eagle3|dspark)[-/]|(^|/)imatrix[^/]*$", re.I)
+"""Files that sit beside a model: a vision projector, a draft model or calibration data."""
+_PERHAPS_HELPER = re.compile(r"imatrix|(mtp|dflash|eagle3|dspark)-")
+"""Later in a name, these words also mark whole models that were made with such a helper."""
 _CHOICE = "chosen.txt"
 _HOW_TO_NAME = "Write local/OWNER/REPO, local/OWNER/REPO:Q4_K_M or local//path/to/model.gguf."
 
@@ -40,10 +44,10 @@ def find_weights(name: str, progress: Progress) -> Path:
 
 
 def _kept(folder: Path) -> Path | None:
-    """The record of the choice is written last, and lets a later start work offline."""
+    """The weights that an earlier start chose and fetched in full, so that it works offline."""
     record = folder / _CHOICE
     weights = folder / record.read_text("utf-8") if record.exists() else None
-    return weights if weights and weights.is_file() else None
+    return weights if weights and weights.is_file() and not _HELPER.search(weights.name) else None
 
 
 def _fetch_once(repo: str, wanted: str, folder: Path, progress: Progress) -> Path:
@@ -84,7 +88,8 @@ def _fetch(repo: str, wanted: str, folder: Path, progress: Progress) -> Path:
 
 def choose_gguf(files: list[str], wanted: str) -> list[str]:
     """The file to load, followed by its other shards."""
-    models = [f for f in sorted(files) if f.endswith(".gguf") and "mmproj" not in f.lower()]
+    models = [f for f in sorted(files) if f.endswith(".gguf") and not _HELPER.search(f)]
+    models = [f for f in models if not _PERHAPS_HELPER.search(f)] or models
     for label in [wanted] if wanted else [*_QUANTISATIONS, "gguf"]:
         for file in models:
             if re.search(rf"(?<![a-z0-9]){re.escape(label)}(?![a-z0-9_])", file.lower()):

@@ -1,7 +1,5 @@
 """Anthropic's Messages protocol."""
 
-from collections.abc import Mapping
-from typing import Any
 from urllib.parse import quote
 
 from compaction.context.json_values import Json, known
@@ -14,6 +12,7 @@ from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
 from explorer.providers.wire.base import (
     Call,
+    Listed,
     PartialCall,
     Reader,
     StreamError,
@@ -21,15 +20,13 @@ from explorer.providers.wire.base import (
     count,
     declaration,
 )
+from explorer.providers.wire.schemas import strict_schema
 
 MARKER = {"cache_control": {"type": "ephemeral"}}
 
 _LONGEST_ANSWER = 32000
 _SAFE_ANSWER = 8192
 """The protocol demands a cap. This one serves when the model's own limit is unknown."""
-_UNSUPPORTED_KEYWORDS = frozenset(
-    {"minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"}
-)
 
 
 class AnthropicReader(Reader):
@@ -37,7 +34,7 @@ class AnthropicReader(Reader):
         super().__init__(call)
         self._counts: Json = {}
         self._blocks: dict[int, Json] = {}
-        """Thinking blocks whole; of the others, only what restores the order."""
+        """Thinking blocks in full, and the type and length of the others, to replay their order."""
         self._calls: dict[int, PartialCall] = {}
 
     def read(self, value: Json) -> None:
@@ -114,7 +111,7 @@ class AnthropicWire(Wire):
     def body(self, call: Call) -> Json:
         history, limit = call.history, call.description.max_output
         marker = {} if history.marked is None else MARKER
-        schema = call.schema and {"type": "json_schema", "schema": _strict(call.schema)}
+        schema = call.schema and strict_schema(call.schema)
         return known(
             model=call.name,
             # Its own marker keeps the tools and the system prompt warm across a compaction.
@@ -122,20 +119,27 @@ class AnthropicWire(Wire):
             messages=_messages(call),
             stream=True,
             tools=[declaration(tool, "input_schema") for tool in call.tools] or None,
-            thinking={"type": "disabled"} if call.thinking_off else None,
-            output_config={"format": schema} if schema else None,
+            thinking={"type": call.description.thinking_off} if call.thinking == "off" else None,
+            output_config={"format": {"type": "json_schema", "schema": schema}} if schema else None,
             max_tokens=min(call.max_tokens or _LONGEST_ANSWER, limit)
             if limit
             else call.max_tokens or _SAFE_ANSWER,
         )
 
-    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[Listed]:
         listing = await fetch(endpoint, "/models?limit=1000", seconds=seconds)
-        return [str(model["id"]) for model in listing["data"]]
+        return [Listed(str(model["id"])) for model in listing["data"]]
 
     async def describe(self, endpoint: Endpoint, name: str) -> Description:
         model = await fetch(endpoint, f"/models/{quote(name, safe='')}", name=name)
-        return Description(count(model.get("max_input_tokens")), count(model.get("max_tokens")))
+        types = ((model.get("capabilities") or {}).get("thinking") or {}).get("types") or {}
+        # From Sonnet 5.5, `disabled` is refused and `between_tools` takes its place.
+        taken = (t for t in ("disabled", "between_tools") if types.get(t, {}).get("supported"))
+        return Description(
+            window=count(model.get("max_input_tokens")),
+            max_output=count(model.get("max_tokens")),
+            thinking_off=next(taken, "disabled"),
+        )
 
 
 def _messages(call: Call) -> list[Json]:
@@ -170,17 +174,3 @@ def _blocks(message: Message, layout: list[Json]) -> list[Json]:
                 anthropic.call_block(next(calls)) if entry["type"] == "tool_use" else entry
             )
     return blocks
-
-
-def _strict(schema: Mapping[str, Any]) -> Json:
-    """Anthropic wants every object closed, and refuses limits on numbers and lengths."""
-    strict = {key: value for key, value in schema.items() if key not in _UNSUPPORTED_KEYWORDS}
-    for key in {"properties", "$defs"} & strict.keys():
-        strict[key] = {name: _strict(part) for name, part in strict[key].items()}
-    if "anyOf" in strict:
-        strict["anyOf"] = [_strict(part) for part in strict["anyOf"]]
-    if isinstance(strict.get("items"), Mapping):
-        strict["items"] = _strict(strict["items"])
-    if strict.get("type") == "object":
-        strict["additionalProperties"] = False
-    return strict

@@ -19,6 +19,9 @@ from explorer.providers.wire.history import History
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
 """What reading a server's JSON raises when it has not the documented shape."""
 
+Thinking = Literal["usual", "off", "least"]
+"""`least` is for a model that refuses `off` but takes a low level."""
+
 _OPEN, _CLOSE = "<think>", "</think>"
 _FILTERED = {
     "content_filter",
@@ -41,7 +44,7 @@ class Call:
     tools: tuple[ToolSpec, ...]
     max_tokens: int | None
     schema: Mapping[str, Any] | None
-    thinking_off: bool
+    thinking: Thinking
     session_key: str
     window: int | None
     description: Description
@@ -52,7 +55,7 @@ class Call:
         return f"{self.provider.id}/{self.name}"
 
     def replay(self, message: Message) -> Json:
-        """What this model asked to have back. Another model's signatures would be refused."""
+        """The signatures stored with a reply, if this model wrote it. Another's are refused."""
         try:
             stored = decode(message.replay) if message.replay else None
         except ValueError:
@@ -111,7 +114,7 @@ class Reader(ABC):
         self.finish = ""
         """The server's reason for stopping. Without one, the stream was cut."""
         self.ended = False
-        """Nothing more will come, not even usage."""
+        """Whether the server has marked the end of the stream."""
         self._text = Pieces()
         self._reasoning = Pieces()
         self._tagged: Literal["maybe", "inside", "after", "no"] = "maybe"
@@ -119,6 +122,9 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, value: Json) -> None: ...
+
+    def close(self) -> None:  # noqa: B027 - only some protocols need it.
+        """Called when the stream has ended without a failure."""
 
     def replay(self) -> Json:
         """What to store for `Call.replay`."""
@@ -133,8 +139,14 @@ class Reader(ABC):
         return self.finish.lower() in ("length", "max_tokens", "model_context_window_exceeded")
 
     @property
-    def filtered(self) -> bool:
-        return self.finish.lower() in _FILTERED
+    def flaw(self) -> str:
+        """Why the server says that the reply must not be used, and the remedy. Often empty."""
+        if self.finish.lower() in _FILTERED:
+            remedy = "Reword the question, or pick another model."
+            return f"withheld all or part of the reply ({self.finish}). {remedy}"
+        if self.finish == "schema_enforcement_failed":
+            return "could not keep the reply to its schema. Try again, or pick another model."
+        return ""
 
     def say(self, text: str | None, *, last: bool = False) -> int:
         """Returns the number of characters by which the reply's text grew."""
@@ -147,7 +159,7 @@ class Reader(ABC):
             self.deltas.append(ReasoningDelta(text))
 
     def say_or_think(self, text: str) -> None:
-        """A server with no reasoning parser leaves `<think>…</think>` at the start of the text."""
+        """Like `say`, but a leading `<think>…</think>`, which some servers leave in, is thought."""
         if self._tagged == "no":
             self.say(text)
             return
@@ -188,8 +200,17 @@ class Reader(ABC):
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A model in a server's list."""
+
+    name: str
+    relayed: bool = False
+
+
 class Wire(ABC):
     reader: type[Reader]
+    has_thinking_levels = False
 
     @abstractmethod
     def path(self, name: str) -> str: ...
@@ -198,8 +219,8 @@ class Wire(ABC):
     def body(self, call: Call) -> Json: ...
 
     @abstractmethod
-    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
-        """The names of its chat models."""
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[Listed]:
+        """The server's models, without those that it marks as unfit for chat."""
 
     @abstractmethod
     async def describe(self, endpoint: Endpoint, name: str) -> Description: ...

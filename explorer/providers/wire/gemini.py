@@ -10,8 +10,10 @@ from compaction.formats.turns import turns
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
+from explorer.providers.families import takes_thinking_level
 from explorer.providers.wire.base import (
     Call,
+    Listed,
     PartialCall,
     Reader,
     StreamError,
@@ -19,6 +21,8 @@ from explorer.providers.wire.base import (
     count,
     declaration,
 )
+
+_SMALLEST_BUDGET = 128
 
 
 class GeminiReader(Reader):
@@ -62,6 +66,7 @@ class GeminiReader(Reader):
 
 class GeminiWire(Wire):
     reader = GeminiReader
+    has_thinking_levels = True
 
     def path(self, name: str) -> str:
         return f"{_model_path(name)}:streamGenerateContent?alt=sse"
@@ -82,10 +87,10 @@ class GeminiWire(Wire):
             ),
         )
 
-    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[Listed]:
         listing = await fetch(endpoint, "/models?pageSize=1000", seconds=seconds)
         return [
-            model["name"].removeprefix("models/")
+            Listed(model["name"].removeprefix("models/"))
             for model in listing["models"]
             if "generateContent" in model.get("supportedGenerationMethods", ())
         ]
@@ -104,6 +109,10 @@ def _model_path(name: str) -> str:
 
 
 def _thinking(call: Call) -> Json | None:
-    if call.thinking_off:
-        return None if call.description.thinks is False else {"thinkingBudget": 0}
-    return {"includeThoughts": True} if call.description.thinks else None
+    if call.thinking == "usual":
+        return {"includeThoughts": True} if call.description.thinks else None
+    if call.description.thinks is False:
+        return None
+    if takes_thinking_level(call.name):
+        return {"thinkingLevel": "MINIMAL" if call.thinking == "off" else "LOW"}
+    return {"thinkingBudget": 0 if call.thinking == "off" else _SMALLEST_BUDGET}

@@ -9,6 +9,7 @@ from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
 from explorer.providers.wire.base import (
     Call,
+    Listed,
     PartialCall,
     Reader,
     StreamError,
@@ -53,7 +54,7 @@ class OllamaWire(Wire):
             messages=[*system, *map(_message, call.history.messages)],
             stream=True,
             tools=function_tools(call) or None,
-            think=False if call.thinking_off else None,
+            think=False if call.thinking == "off" else None,
             format=dict(call.schema) if call.schema else None,
             # Left on, these drop the oldest messages of a long context without a word.
             truncate=False,
@@ -61,10 +62,10 @@ class OllamaWire(Wire):
             options=known(num_ctx=call.window, num_predict=call.max_tokens),
         )
 
-    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[Listed]:
         listing = await fetch(endpoint, "/api/tags", seconds=seconds)
         return [
-            str(model["name"])
+            Listed(str(model["name"]), relayed=bool(model.get("remote_host")))
             for model in listing["models"] or ()
             if "bert" not in (model.get("details") or {}).get("family", "")
         ]
@@ -76,6 +77,7 @@ class OllamaWire(Wire):
             window=count(info.get(f"{info.get('general.architecture')}.context_length")),
             takes_tools="tools" in abilities if abilities else None,
             thinks="thinking" in abilities if abilities else None,
+            relayed=bool(shown.get("remote_host")),
         )
 
 

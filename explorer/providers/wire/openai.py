@@ -1,6 +1,5 @@
 """OpenAI's Chat Completions, as OpenAI and the many compatible servers speak it."""
 
-import re
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
@@ -14,9 +13,11 @@ from explorer.providers.catalog import Provider
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.transport import fetch
 from explorer.providers.facts import Description
+from explorer.providers.families import sampling, takes_breakpoints
 from explorer.providers.wire.anthropic import MARKER
 from explorer.providers.wire.base import (
     Call,
+    Listed,
     PartialCall,
     Reader,
     StreamError,
@@ -36,10 +37,7 @@ def cache_marker(provider: Provider, name: str) -> Json:
     """What a text part needs so that this model caches up to it. Most need nothing."""
     if provider.markers == "openrouter" and name.lstrip("~").startswith("anthropic/"):
         return MARKER
-    version = (
-        re.match(r"gpt-(\d)(?:\.(\d+))?(?!\d)", name) if provider.markers == "openai" else None
-    )
-    if version and (int(version[1]), int(version[2] or 0)) >= (5, 6):
+    if provider.markers == "openai" and takes_breakpoints(name):
         return {"prompt_cache_breakpoint": {"mode": "explicit"}}
     return {}
 
@@ -50,18 +48,29 @@ class OpenAIReader(Reader):
         self._by_index: dict[int, PartialCall] = {}
         self._reasoning_field = ""
         self._details: list[Json] = []
+        self._counted_last = False
 
     def read(self, value: Json) -> None:
+        self._counted_last = bool(value.get("usage"))
         if value.get("usage") or "timings" in value:
             self._read_usage(value.get("usage") or {}, value.get("timings") or {})
         if value.get("error") or value.get("object") == "error":
             raise StreamError(value)
         for choice in value.get("choices") or ():
-            self._read_delta(choice.get("delta") or choice.get("message") or {})
+            delta = choice.get("delta") or choice.get("message") or {}
+            self._read_delta(delta)
+            if self._counted_last and any(delta[key] for key in delta.keys() - {"role"}):
+                self._counted_last = False  # Some servers put a running count in every event.
             if finish := choice.get("finish_reason"):
                 if finish == "error":
                     raise StreamError(choice)
                 self.finish = str(finish)
+
+    def close(self) -> None:
+        """Some servers give no finish reason, and end a whole reply with its usage."""
+        output, cap = self.usage.output, self.call.max_tokens
+        if not self.finish and output is not None and (self._counted_last or self.ended):
+            self.finish = "length" if cap and output >= cap else "stop"
 
     def replay(self) -> Json:
         signatures = [call.signature for call in self.calls]
@@ -109,7 +118,7 @@ class OpenAIReader(Reader):
         call.signature = piece.get("extra_content") or call.signature
 
     def _read_detail(self, detail: Json) -> None:
-        """OpenRouter streams a signed block in pieces and wants it back whole."""
+        """Joins the pieces of a signed block, which OpenRouter wants back whole."""
         last = self._details[-1] if self._details else {}
         field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail["type"])
         if field and all(last.get(key) == detail.get(key) for key in ("type", "index")):
@@ -144,7 +153,7 @@ class OpenAIReader(Reader):
 
 
 class OpenAIWire(Wire):
-    reader = OpenAIReader
+    reader: type[Reader] = OpenAIReader
 
     def path(self, name: str) -> str:
         return "/chat/completions"
@@ -156,7 +165,7 @@ class OpenAIWire(Wire):
             body["stream_options"] = {"include_usage": True}
         if call.tools:
             body["tools"] = function_tools(call)
-        if call.thinking_off:
+        if call.thinking == "off":
             body |= _THINKING_OFF[provider.thinking_switch]
         if call.tools and "thinking-with-tools" in call.refused:
             body |= _THINKING_OFF["effort"]
@@ -164,6 +173,7 @@ class OpenAIWire(Wire):
             body[provider.session_field] = call.session_key[:64]
         if provider.compresses:
             body["plugins"] = [{"id": "context-compression", "enabled": False}]
+        body |= sampling(provider, call.name)
         if call.schema:
             schema = {"name": "reply", "schema": dict(call.schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -172,8 +182,8 @@ class OpenAIWire(Wire):
             body["max_completion_tokens" if renamed else provider.cap_field] = call.max_tokens
         return body
 
-    async def models(self, endpoint: Endpoint, seconds: float) -> list[str]:
-        return [str(entry["id"]) for entry in await _listing(endpoint, seconds)]
+    async def models(self, endpoint: Endpoint, seconds: float) -> list[Listed]:
+        return [Listed(str(entry["id"])) for entry in await _listing(endpoint, seconds)]
 
     async def describe(self, endpoint: Endpoint, name: str) -> Description:
         ask = {"props": _from_props, "lmstudio": _from_lmstudio, "models": _from_listing}
@@ -229,7 +239,7 @@ def _cost(usage: Json) -> float | None:
 
 
 async def _listing(endpoint: Endpoint, seconds: float = 5) -> list[Json]:
-    listing = await fetch(endpoint, endpoint.provider.models_path, seconds=seconds)
+    listing = await fetch(endpoint, "/models", seconds=seconds)
     return list(listing if isinstance(listing, list) else listing["data"])
 
 
