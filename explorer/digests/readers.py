@@ -28,7 +28,9 @@ class OverBudget(Exception):
 
 async def open_reader(name: str | None = None) -> Model:
     """The named model, or the one that a new run would start with."""
-    return providers.open_model(name or (await default_setup()).answer_model, thinking=False)
+    return await providers.open_described(
+        name or (await default_setup()).answer_model, thinking=False
+    )
 
 
 def is_embedded(model: Model) -> bool:

@@ -72,7 +72,7 @@ def newest_name(project: Path, *, sync: Callable[[], object]) -> str:
 async def open_writer(subject: Subject, name: str | None = None) -> Model:
     """The model that writes a summary: the named one, a Run's own, or else the default."""
     if subject.private:
-        return providers.open_model(name or (await default_setup()).answer_model)
+        return await providers.open_described(name or (await default_setup()).answer_model)
     run = await in_database(get_run, subject.run_id)
     with invalid_if(ValueError):
         return open_model(run, ModelRef.parse(name or run.fanout_model))

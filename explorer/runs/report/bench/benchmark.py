@@ -27,7 +27,9 @@ class Benchmark:
         """With no name, the default model; with no ids, every way. Nothing is sent yet."""
         if not FEWEST_TOKENS <= tokens <= MOST_TOKENS:
             raise Invalid(f"--tokens must be from {FEWEST_TOKENS} to {MOST_TOKENS:,}.")
-        model = providers.open_model(name or (await default_setup()).answer_model, thinking=False)
+        model = await providers.open_described(
+            name or (await default_setup()).answer_model, thinking=False
+        )
         if (window := await model.window()) and tokens + _REPLY_ROOM > window:
             raise Invalid(
                 f"{model.ref} has a window of {window:,} tokens, and the probes need room too. "
