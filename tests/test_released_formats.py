@@ -11,7 +11,7 @@ from tests.support.stored import DATABASE, FIXTURES, MANIFESTS, shown_run, shown
 
 pytestmark = [
     pytest.mark.slow,
-    pytest.mark.parametrize("release", sorted(FIXTURES.iterdir()), ids=lambda path: path.name),
+    pytest.mark.parametrize("release", sorted(FIXTURES.glob("*_*")), ids=lambda path: path.name),
 ]
 
 

@@ -6,9 +6,11 @@ A command asks with `Output.ask`. A page shows `consent.html` for as long as `is
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from compaction import Model
+from compaction import Model, Rates
 from compaction.context.json_values import Json, known
 from explorer.common.figures import dollars
+
+_LONG_SUMMARY = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,12 @@ class Estimate:
             sum(part.output for part in parts),
             sum(costs) if len(costs) == len(parts) else None,
         )
+
+    @classmethod
+    def of_summary(cls, tokens: int, budget: int, rates: Rates | None) -> "Estimate":
+        """Of a model reading this many tokens once, uncached, and compacting them."""
+        output = min(budget, _LONG_SUMMARY)
+        return cls(tokens, output, tokens * rates.input + output * rates.output if rates else None)
 
     def __str__(self) -> str:
         cost = f"about {dollars(self.cost)}" if self.cost else dollars(self.cost)

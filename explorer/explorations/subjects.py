@@ -11,10 +11,9 @@ from explorer.common.threads import in_database
 from explorer.explorations.lookup import is_file, resolve_argument
 from explorer.explorations.models import SourceSession
 from explorer.runs.models import Run
-from explorer.runs.store.contexts import history, live_context
 from explorer.runs.store.runs import get_run
 from explorer.runs.store.setups import default_setup, open_model
-from explorer.tools import TOOL_SPECS
+from explorer.runs.store.subjects import run_subject
 from explorer.transcripts.stores import files_named, newest_session
 from explorer.transcripts.subjects import Subject
 from explorer.transcripts.umwelten import RUNS
@@ -79,17 +78,5 @@ async def open_writer(subject: Subject, name: str | None = None) -> Model:
 
 
 def _of_run(run_id: str) -> Subject | None:
-    if not (run := Run.objects.filter(id=run_id).first()):
-        return None
-    return Subject(
-        run.title,
-        live_context(run).messages,
-        run_id=run.id,
-        private=False,
-        tools=TOOL_SPECS if run.use_tools else (),
-        sizer=run.sizer,
-        pinned_facts=tuple(run.pinned_facts),
-        session_id=f"{RUNS}:{run.id}",
-        source=RUNS,
-        history=history(run),
-    )
+    run = Run.objects.filter(id=run_id).first()
+    return run_subject(run) if run else None

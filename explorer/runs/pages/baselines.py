@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.utils.text import slugify
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
 from compaction import handoff
@@ -16,9 +16,11 @@ from explorer.common.errors import Refusal
 from explorer.runs.compare.losses import Loss
 from explorer.runs.engine import actions
 from explorer.runs.pages.forms import AdoptForm, PinForm
+from explorer.runs.pages.handover import destinations, hand_over
 from explorer.runs.store import pins, runs, switches
 from explorer.runs.store.baselines import Baseline, baseline_of
 from explorer.runs.store.contexts import live_context
+from explorer.runs.store.subjects import run_subject
 from explorer.web.http import done
 
 
@@ -45,6 +47,16 @@ def hand_off(request: HttpRequest, run_id: str, index: int, probe_id: str) -> Ht
         return _sheet(request, "handoff", baseline, text=text)
     name = content_disposition_header(True, f"{slugify(title)[:60] or 'run'}-handoff.md") or ""
     return HttpResponse(text, "text/markdown; charset=utf-8", headers={"Content-Disposition": name})
+
+
+@require_http_methods(["GET", "POST"])
+def elsewhere(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
+    """Continue from a baseline, perhaps edited, in a coding tool."""
+    card = runs.get_card(run_id, index, probe_id)
+    baseline = baseline_of(card, AdoptForm.read(request.POST)["summary"])
+    if request.method == "GET":
+        return _sheet(request, "elsewhere", baseline, **destinations())
+    return hand_over(request, run_subject(card.turn.run), baseline.messages)
 
 
 @require_POST

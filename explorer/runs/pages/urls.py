@@ -53,6 +53,7 @@ urlpatterns = [
     path(f"{CARD}/request", sent_request.show, name="request"),
     path(f"{CARD}/rerun", buttons.rerun, name="rerun"),
     path(f"{CARD}/adopt", baselines.adopt, name="adopt"),
+    path(f"{CARD}/elsewhere", baselines.elsewhere, name="elsewhere"),
     path(f"{CARD}/handoff", baselines.hand_off, name="handoff"),
     path(f"{CARD}/loss", baselines.loss, name="loss"),
     path(f"{CARD}/summary", baselines.summary, name="summary"),

@@ -23,15 +23,19 @@ def pin_message(run_id: str, position: int, *, pinned: bool) -> None:
 
 @transaction.atomic
 def pin_fact(run_id: str, text: str) -> None:
-    run, fact = get_run(run_id), " ".join(text.strip().splitlines())
-    if not fact:
+    run = get_run(run_id)
+    run.pinned_facts = with_fact(run.pinned_facts, text)
+    run.commit("pinned_facts")
+
+
+def with_fact(facts: list[str], text: str) -> list[str]:
+    if not (fact := " ".join(text.strip().splitlines())):
         raise Refusal("Type a fact first.")
     if len(fact) > FACT_LENGTH:
         raise TooLarge(f"A fact can be {FACT_LENGTH:,} characters long. Pin its message instead.")
-    run.pinned_facts = list(dict.fromkeys([*run.pinned_facts, fact]))
-    if len(run.pinned_facts) > MOST_FACTS:
-        raise TooLarge(f"A run holds {MOST_FACTS} pinned facts at most. Unpin some first.")
-    run.commit("pinned_facts")
+    if len(facts := list(dict.fromkeys([*facts, fact]))) > MOST_FACTS:
+        raise TooLarge(f"There can be {MOST_FACTS} pinned facts at most. Unpin some first.")
+    return facts
 
 
 @transaction.atomic

@@ -1,0 +1,40 @@
+"""The job in which a model writes one strategy's version. It outlives a reload of the page."""
+
+from compaction import Model, Strategy
+from explorer.common.consent import Consent, Estimate
+from explorer.common.errors import EXPLAINED
+from explorer.common.jobs import Job
+from explorer.common.threads import in_thread
+from explorer.explorations.drafts.store import Draft, Saved, revising
+from explorer.explorations.drafts.versions import LiveContext
+
+
+class SummaryJob(Job):
+    """Its subject is the session's primary key: a session has one such job at a time."""
+
+    name = "summary"
+    cut_off = "The server stopped while the model was writing."
+
+    def __init__(
+        self, pk: int, context: LiveContext, draft: Draft, strategy: Strategy, model: Model
+    ) -> None:
+        super().__init__(str(pk))
+        self.strategy, self.model = strategy, model
+        self._context, self._budget, self._pins = context, context.budget(draft), draft.pins
+
+    @property
+    def consent(self) -> Consent:
+        estimate = Estimate.of_summary(self._context.tokens, self._budget, self.model.rates())
+        return Consent(self.model, "This session", estimate, private=True)
+
+    async def run(self) -> None:
+        work = self._context.compact(self.strategy.id, self._budget, self._pins, self.model)
+        try:
+            if saved := await self.unless_stopped(work):
+                await in_thread(self._keep, saved)
+        except EXPLAINED as error:
+            self.error = f"{self.strategy.name}: {error}"
+
+    def _keep(self, saved: Saved) -> None:
+        with revising(self._context.subject.session_id) as draft:
+            draft.saved[self.strategy.id] = saved

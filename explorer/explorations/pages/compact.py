@@ -1,0 +1,157 @@
+"""The Compact screen: every strategy's version of a session, and the ways to carry on from one."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+
+from compaction import get_strategy, strategies
+from explorer.common.errors import Busy, Invalid, invalid_if
+from explorer.common.jobs import stop_all
+from explorer.common.threads import in_thread
+from explorer.explorations.drafts import changes
+from explorer.explorations.drafts.jobs import SummaryJob
+from explorer.explorations.drafts.store import DEFAULT_STRATEGY, read_draft
+from explorer.explorations.drafts.versions import Version, live_context
+from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.tabs import get_session
+from explorer.explorations.subjects import open_writer
+from explorer.explorations.sync.refresh import refresh
+from explorer.runs.engine import actions
+from explorer.runs.pages.handover import destinations, hand_over
+from explorer.runs.store import runs
+from explorer.runs.store.setups import default_setup
+from explorer.web.forms import Flag, Form, Text, Whole
+from explorer.web.http import done
+
+
+class _DraftForm(Form):
+    strategy = Text()
+    fingerprint = Text()
+    budget = Whole("The budget")
+    text = Text(None, strip=False)
+    is_typing = Flag()
+    discard = Flag()
+    fact = Text(None)
+    unpin_fact = Text(None, strip=False)
+    back = Text()
+
+
+class _WriteForm(Form):
+    strategy = Text()
+    model = Text()
+    consent = Text()
+
+
+@require_safe
+def screen(request: HttpRequest, pk: int) -> HttpResponse:
+    refresh(get_session(pk))
+    session = get_session(pk)
+    shown = _shown(session) | destinations(session.source, session.project)
+    return render(request, "compact/screen.html", shown)
+
+
+@require_POST
+def change(request: HttpRequest, pk: int) -> HttpResponse:
+    """Makes one change to the draft, or none, and draws the parts that follow from it."""
+    session, form = get_session(pk), _DraftForm.read(request.POST)
+    if form["text"] is not None:
+        changes.edit(session.public_id, _version(session, form), form["text"])
+    elif form["discard"]:
+        changes.discard_edit(session.public_id, form["strategy"])
+    elif form["fact"] is not None:
+        changes.pin(session.public_id, form["fact"])
+    elif form["unpin_fact"] is not None:
+        changes.unpin(session.public_id, form["unpin_fact"])
+    elif form["strategy"] or form["budget"]:
+        changes.choose(session.public_id, strategy=form["strategy"], budget=form["budget"])
+    if url_has_allowed_host_and_scheme(form["back"], None):
+        return HttpResponseRedirect(form["back"], status=303)
+    is_typing = form["is_typing"] or form["text"] is not None
+    return render(request, "compact/update.html", _shown(session) | {"is_typing": is_typing})
+
+
+@require_POST
+async def write(request: HttpRequest, pk: int) -> HttpResponse:
+    """Has a model write a version, once the user has seen which model and at what price."""
+    form, session = _WriteForm.read(request.POST), await in_thread(get_session, pk)
+    with invalid_if(ValueError):
+        strategy = get_strategy(form["strategy"])
+    if not strategy.uses_model:
+        raise Invalid(f"{strategy.name} needs no model.")
+    context = await in_thread(live_context, session)
+    draft = await in_thread(read_draft, session.public_id)
+    model = await open_writer(context.subject, form["model"])
+    job = SummaryJob(pk, context, draft, strategy, model)
+    if running := SummaryJob.running(str(pk)):
+        raise Busy(f"{running[0].strategy.name} is being written. Wait for it, or stop it.")
+    if form["consent"] != job.consent.key:
+        shown = {"job": job, "budget": context.budget(draft), "saved": draft.saved.get(strategy.id)}
+        return await in_thread(render, request, "compact/consent.html", shown)
+    job.start(job.run())
+    return trigger_client_event(done(close_sheet=True), "draft-changed")
+
+
+@require_safe
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    return done() if SummaryJob.running(str(pk)) else trigger_client_event(done(), "draft-changed")
+
+
+@require_POST
+async def stop(request: HttpRequest, pk: int) -> HttpResponse:
+    SummaryJob.dismiss(str(pk))
+    await stop_all(SummaryJob.running(str(pk)))
+    return trigger_client_event(done(), "draft-changed")
+
+
+@require_POST
+def continue_in_tool(request: HttpRequest, pk: int) -> HttpResponse:
+    session = get_session(pk)
+    version = _version(session, _DraftForm.read(request.POST))
+    return hand_over(request, live_context(session).subject, version.messages)
+
+
+@require_POST
+async def continue_here(request: HttpRequest, pk: int) -> HttpResponse:
+    session = await in_thread(get_session, pk)
+    version = await in_thread(_version, session, _DraftForm.read(request.POST))
+    title = session.title or session.public_id
+    origin = {
+        "kind": "session",
+        "label": f"{title}, compacted by {version.strategy.name}",
+        "url": reverse("explorations:compact", args=[pk]),
+    }
+    run = await actions.create(
+        runs.create_seeded_run, await default_setup(), version.messages, title=title, origin=origin
+    )
+    return HttpResponseClientRedirect(run.get_absolute_url())
+
+
+def _version(session: SourceSession, form: dict[str, Any]) -> Version:
+    return changes.shown_version(live_context(session), form["strategy"], form["fingerprint"])
+
+
+def _shown(session: SourceSession) -> dict[str, Any]:
+    # The job is looked for first: one that ends meanwhile is then polled once more, not missed.
+    job = next(iter(SummaryJob.running(str(session.pk))), None)
+    context, draft = live_context(session), read_draft(session.public_id)
+    versions = [context.version(strategy, draft) for strategy in strategies()]
+    made = {version.strategy.id: version for version in versions if version.base}
+    budget = context.budget(draft)
+    return {
+        "session": session,
+        "context": context,
+        "budget": budget,
+        "stop": context.budgets.index(budget),
+        "pins": draft.pins,
+        "free": [version for version in versions if not version.strategy.uses_model],
+        "paid": [version for version in versions if version.strategy.uses_model],
+        "has_paid": any(version.strategy.uses_model for version in made.values()),
+        "chosen": made.get(draft.strategy) or made.get(DEFAULT_STRATEGY),
+        "job": job,
+        "failure": SummaryJob.note(str(session.pk)),
+    }
