@@ -18,7 +18,8 @@ from compaction.formats.fields import (
 )
 from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.files import Reading, first_record, open_text
-from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.base.search import Search
+from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.calls import Call, Purpose
 from explorer.transcripts.transcript import Transcript
 
@@ -149,10 +150,10 @@ def _project(path: Path, project_hash: str) -> str:
     return ""
 
 
-def _find() -> Iterator[Path]:
+def _locate(search: Search) -> Iterator[Path]:
     home = folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
-    for chats in home.glob("tmp/*/chats"):
-        yield from files_under(chats, ".json", ".jsonl")
+    for chats in search.matching(home, "tmp/*/chats"):
+        yield from search.under(chats, ".json", ".jsonl")
 
 
 def _recognises(sample: Sample) -> bool:
@@ -162,4 +163,4 @@ def _recognises(sample: Sample) -> bool:
     )
 
 
-SOURCE = Source(name=NAME, label="Gemini CLI", find=_find, recognises=_recognises, read=_read)
+SOURCE = Source(name=NAME, label="Gemini CLI", locate=_locate, recognises=_recognises, read=_read)

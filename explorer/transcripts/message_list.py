@@ -86,4 +86,4 @@ def _recognises(sample: Sample) -> bool:
     return any(string(item.get("role")) and {"content", "parts"} & item.keys() for item in items)
 
 
-SOURCE = Source(name=NAME, label="Message list", find=tuple, recognises=_recognises, read=_read)
+SOURCE = Source(name=NAME, label="Message list", recognises=_recognises, read=_read)

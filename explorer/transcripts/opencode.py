@@ -27,6 +27,7 @@ from explorer.transcripts.base.files import (
     table_names,
     write_ahead_log,
 )
+from explorer.transcripts.base.search import Search
 from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.calls import Call, Purpose, recorded_cost
 from explorer.transcripts.transcript import Transcript
@@ -220,13 +221,13 @@ def _companions(path: Path) -> list[Path]:
     return _json_files(path.parents[2] / "message" / path.stem)
 
 
-def _find() -> Iterator[Path]:
+def _locate(search: Search) -> Iterator[Path]:
     home = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
     if chosen := os.environ.get("OPENCODE_DB"):
         yield home / Path(chosen).expanduser()
     else:
-        yield from home.glob("opencode*.db")
-    yield from home.glob("storage/session/*/*.json")
+        yield from search.matching(home, "opencode*.db")
+    yield from search.matching(home, "storage/session/*/*.json")
 
 
 def _recognises(sample: Sample) -> bool:
@@ -241,7 +242,7 @@ def _recognises(sample: Sample) -> bool:
 SOURCE = Source(
     name=NAME,
     label="OpenCode",
-    find=_find,
+    locate=_locate,
     recognises=_recognises,
     read=_read,
     companions=_companions,

@@ -13,7 +13,8 @@ from explorer.transcripts.base.files import (
     open_database,
     table_names,
 )
-from explorer.transcripts.base.source import Sample, Source, files_under
+from explorer.transcripts.base.search import Search
+from explorer.transcripts.base.source import Sample, Source
 from explorer.transcripts.claude_code import reader as claude_code
 from explorer.transcripts.codex import reader as codex
 from explorer.transcripts.continuation import as_continuation
@@ -69,9 +70,11 @@ def read_file(path: str | Path, skipped: Counter[str] | None = None) -> Transcri
     return roots[0]
 
 
-def files_in(folder: Path) -> Iterator[Path]:
+def files_in(folder: Path, search: Search | None = None) -> Iterator[Path]:
     """The files that may be transcripts, at any depth of a folder that the user named."""
-    for path in files_under(folder, ".jsonl", ".jsonl.zst", ".json", ".db", ".vscdb"):
+    for path in (search or Search()).under(
+        folder, ".jsonl", ".jsonl.zst", ".json", ".db", ".vscdb"
+    ):
         if not any(source.ignores(path) for source in SOURCES.values()):
             yield path
 

@@ -11,6 +11,7 @@ from compaction.result import RECORD_KINDS
 from explorer.common.data_folder import data_dir
 from explorer.transcripts.base.builder import Builder, Draft
 from explorer.transcripts.base.files import MISSHAPEN, Reading, first_record
+from explorer.transcripts.base.search import Search
 from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.transcript import Transcript
 
@@ -105,9 +106,11 @@ def _ignores(path: Path) -> bool:
     return is_part and path.name != LIVE_SEGMENT and path.with_name(LIVE_SEGMENT).exists()
 
 
-def _find() -> Iterator[Path]:
+def _locate(search: Search) -> Iterator[Path]:
     home = folder_from("HABITAT_WORK_DIR", Path.home() / ".habitat")
-    return folder_from("HABITAT_SESSIONS_DIR", home / "sessions").glob(f"*/{LIVE_SEGMENT}")
+    return search.matching(
+        folder_from("HABITAT_SESSIONS_DIR", home / "sessions"), f"*/{LIVE_SEGMENT}"
+    )
 
 
 def _recognises(sample: Sample) -> bool:
@@ -124,7 +127,7 @@ def _recognises(sample: Sample) -> bool:
 SOURCE = Source(
     name=NAME,
     label="Umwelten",
-    find=_find,
+    locate=_locate,
     recognises=_recognises,
     read=_read,
     companions=_companions,
@@ -133,7 +136,7 @@ SOURCE = Source(
 RUNS_SOURCE = Source(
     name=RUNS,
     label="Context Explorer",
-    find=lambda: data_dir().glob(f"*/{LIVE_SEGMENT}"),
+    locate=lambda search: search.matching(data_dir(), f"*/{LIVE_SEGMENT}"),
     recognises=lambda sample: sample.path.parent.parent == data_dir() and _recognises(sample),
     read=_read,
     companions=_companions,

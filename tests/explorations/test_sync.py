@@ -11,7 +11,8 @@ from explorer.explorations.lookup import AmbiguousSession, UnknownSession, resol
 from explorer.explorations.models import EntryRow, SourceSession
 from explorer.explorations.search.full_text import search
 from explorer.explorations.sync import uploads, writer
-from explorer.explorations.sync.syncer import add_folder, forget_folder, prune, sync, uploads_dir
+from explorer.explorations.sync.discovery import uploads_dir
+from explorer.explorations.sync.syncer import add_folder, forget_folder, prune, sync
 from explorer.runs.models import Run
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import find_beats

@@ -79,7 +79,7 @@ def _list(filters: Filters, params: QueryDict) -> dict[str, Any]:
         "total": total,
         "older": filters.sessions(ever=True).top_level().count() - total,
         "more": _address(params, {"from": end}) if end < total else "",
-        "readable": sorted(each.label for each in SOURCES.values() if each.find is not tuple),
+        "readable": sorted(each.label for each in SOURCES.values() if each.locate),
     }
 
 

@@ -15,12 +15,16 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "explorer.settings"
     settings.DATABASES["default"]["NAME"] = os.environ["CONTEXT_EXPLORER_SYNC_DATABASE"]
     django.setup()
+    from explorer.common.database import storage_fault
+    from explorer.common.errors import Refusal
     from explorer.explorations.sync.syncer import sync
 
     try:
         _say(report=sync(lambda done, total: _say(done=done, total=total)).to_json())
+    except Refusal as error:
+        _say(error=str(error))
     except (DatabaseError, OSError) as error:
-        _say(error=f"The sync could not write to the data folder: {error}.")
+        _say(error=storage_fault(error) or f"The sync could not write to the data folder: {error}.")
 
 
 def _say(**message: object) -> None:

@@ -51,8 +51,7 @@ Parsed = Rows | FileEnd
 """A file yields the rows of each of its sessions, and then one FileEnd."""
 
 
-def status_of(path: str | Path) -> os.stat_result | None:
-    """`None` unless it is an ordinary file: to open a pipe would hang the sync."""
+def _status_of(path: str | Path) -> os.stat_result | None:
     try:
         status = os.stat(path)  # noqa: PTH116 (a Path for each of thousands of files is slower)
     except OSError:
@@ -63,7 +62,7 @@ def status_of(path: str | Path) -> os.stat_result | None:
 def signature_of(path: str, source: str) -> str:
     tool = SOURCES.get(source)
     companions, mark = (tool.companions(Path(path)), tool.mark(Path(path))) if tool else ((), "")
-    statuses = filter(None, [status_of(path), *map(status_of, companions)])
+    statuses = filter(None, [_status_of(path), *map(_status_of, companions)])
     sizes = (f"{status.st_size}@{status.st_mtime_ns}" for status in statuses)
     return " ".join([READERS_VERSION, *sizes, mark]).rstrip()
 

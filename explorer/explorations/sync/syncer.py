@@ -1,9 +1,10 @@
 """Brings the store up to date with the transcripts on disk, reading only the files that changed."""
 
+import errno
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,21 +13,20 @@ from filelock import FileLock
 
 from compaction.context.json_values import Json, known
 from explorer.common.data_folder import data_dir
-from explorer.common.errors import Invalid
+from explorer.common.errors import Invalid, Refusal
+from explorer.common.startup import unusable_folder
 from explorer.explorations.models import SessionFolder, SourceFile, SourceSession
 from explorer.explorations.sync import kinship
+from explorer.explorations.sync.discovery import changed_files, discover
 from explorer.explorations.sync.parser import (
-    READERS_VERSION,
     ChangedFile,
     Parsed,
     parse_all,
-    signature_of,
-    status_of,
 )
 from explorer.explorations.sync.rows import Rows
 from explorer.explorations.sync.writer import Writer, delete
 from explorer.transcripts.base.files import TranscriptError
-from explorer.transcripts.registry import SOURCES, describe_skipped, files_in
+from explorer.transcripts.registry import SOURCES, describe_skipped
 
 Progress = Callable[[int, int], None]
 """Told how many of the changed files have been read, and how many there are."""
@@ -84,9 +84,12 @@ def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> Sync
     """
     with _one_at_a_time():
         report = SyncReport()
-        _release_deleted_files(report)
-        _read(_changed_files(also, report), report, progress)
-        report.problems = [*problems(), *report.problems]
+        found = discover(also)
+        _release(found.gone, report)
+        _note_obstacles(found.obstacles)
+        _read(changed_files(found.files), report, progress)
+        report.files = len(found.files)
+        report.problems = problems()
         return report
 
 
@@ -137,55 +140,22 @@ def prune() -> int:
         return delete(SourceSession.objects.filter(file=None))
 
 
-def uploads_dir() -> Path:
-    return data_dir() / "uploads"
-
-
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
     """Holds the sync lock, which the system frees however this process ends."""
-    data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(data_dir() / "sync.lock"):
+    path = data_dir() / "sync.lock"
+    with ExitStack() as held:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            held.enter_context(FileLock(path))
+        except OSError as error:
+            if error.errno == errno.EROFS or not os.path.lexists(path):
+                raise Refusal(unusable_folder(path.parent, error)) from error
+            raise Refusal(
+                f"Cannot open the lock {path}: {error.strerror}. A command run with sudo may have "
+                "left it. It holds no data: delete it and try again."
+            ) from error
         yield
-
-
-def _discover(also: Iterable[Path]) -> dict[str, str]:
-    """Each file, with its tool's name where its place tells that."""
-    added = map(Path, SessionFolder.objects.values_list("path", flat=True))
-    folders = [*added, uploads_dir(), *(folder.absolute() for folder in also)]
-    found = {str(path): "" for folder in folders for path in files_in(folder)}
-    return found | {str(path): name for name, source in SOURCES.items() for path in source.find()}
-
-
-def _changed_files(also: Iterable[Path], report: SyncReport) -> list[ChangedFile]:
-    """The files that are new or have changed, oldest first, as a search expects them."""
-    known_files = SourceFile.objects.values_list("path", "source", "signature")
-    read_before = {path: (source, signature) for path, source, signature in known_files}
-    changed = []
-    for path, source in (dict.fromkeys(read_before, "") | _discover(also)).items():
-        known_source, signature = read_before.get(path, ("", ""))
-        if (status := status_of(path)) is None:
-            continue
-        if (printable := path.encode(errors="replace").decode()) != path:
-            report.problems.append(Problem(printable, "Its name is not valid text. Rename it."))
-        else:
-            report.files += 1
-            now = signature_of(path, source or known_source)
-            if signature != now:
-                revisions = _revisions(path) if signature.startswith(f"{READERS_VERSION} ") else {}
-                is_reread = _sizes_in(signature) == _sizes_in(now)
-                file = ChangedFile(path, source, revisions, status.st_size, is_reread)
-                changed.append((status.st_mtime_ns, file))
-    return [file for _, file in sorted(changed, key=lambda pair: pair[0])]
-
-
-def _sizes_in(signature: str) -> list[str]:
-    return [word for word in signature.split() if "@" in word]
-
-
-def _revisions(path: str) -> dict[str, str]:
-    sessions = SourceSession.objects.filter(file__path=path).exclude(revision="")
-    return dict(sessions.values_list("key", "revision"))
 
 
 def _read(
@@ -237,11 +207,17 @@ def _store_file(
     return stored
 
 
-def _release_deleted_files(report: SyncReport) -> None:
-    for pk, path in list(SourceFile.objects.values_list("pk", "path")):
-        if status_of(path) is None:
-            _let_go(SourceSession.objects.filter(file=pk), report)
-            SourceFile.objects.filter(pk=pk).delete()
+def _note_obstacles(obstacles: dict[str, str]) -> None:
+    """They are stored as files that were skipped, so that they are listed wherever those are."""
+    for path, reason in obstacles.items():
+        if not SourceFile.objects.filter(path=path, error=reason).exists():
+            SourceFile.objects.update_or_create(path=path, defaults={"error": reason})
+
+
+def _release(gone: list[int], report: SyncReport) -> None:
+    for pk in gone:
+        _let_go(SourceSession.objects.filter(file=pk), report)
+        SourceFile.objects.filter(pk=pk).delete()
     if report.sessions["archived"]:  # a file passed over as a duplicate may now be the only copy
         SourceFile.objects.filter(sessions=None, error="").update(signature="")
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from explorer.common.limits import MIB, UPLOAD_BYTES
 from explorer.explorations.models import SourceSession
-from explorer.explorations.sync.syncer import sync_file, uploads_dir
+from explorer.explorations.sync.discovery import uploads_dir
+from explorer.explorations.sync.syncer import sync_file
 from explorer.transcripts.base.files import TranscriptError
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from compaction.context.json_values import Json
 from explorer.transcripts.base.files import Reading
+from explorer.transcripts.base.search import Search
 from explorer.transcripts.transcript import Transcript
 
 
@@ -23,8 +24,8 @@ class Sample:
 class Source:
     name: str
     label: str
-    find: Callable[[], Iterable[Path]]
-    """The files in the tool's own folders. A tool that is not installed has none."""
+    locate: Callable[[Search], Iterable[Path]] | None = None
+    """Where the tool's own folders may have files. A format that belongs to no tool has none."""
     recognises: Callable[[Sample], bool]
     read: Callable[[Reading], Iterable[Transcript]]
     """The sessions in one file, a parent before its sub-agents."""
@@ -37,6 +38,9 @@ class Source:
     outlives_file: bool = True
     """Whether a session stays in the store when its file is deleted."""
 
+    def find(self, search: Search | None = None) -> Iterable[Path]:
+        return self.locate(search or Search()) if self.locate else ()
+
 
 def folder_from(variable: str, default: Path) -> Path:
     chosen = os.environ.get(variable)
@@ -44,18 +48,5 @@ def folder_from(variable: str, default: Path) -> Path:
 
 
 def files_under(folder: Path, *suffixes: str) -> Iterable[Path]:
-    """Links to folders are followed only at the top, so that no walk can loop."""
-    yield from _walk(folder, suffixes, follow_links=True)
-
-
-def _walk(folder: Path, suffixes: tuple[str, ...], *, follow_links: bool) -> Iterable[Path]:
-    try:
-        with os.scandir(folder) as listing:
-            children = [(c.name, c.is_dir(follow_symlinks=follow_links)) for c in listing]
-    except OSError:
-        return
-    for name, is_folder in sorted(children):
-        if is_folder and name not in (".git", "node_modules"):
-            yield from _walk(folder / name, suffixes, follow_links=False)
-        elif name.endswith(suffixes):
-            yield folder / name
+    """Those that can be reached. A `Search` also tells what could not."""
+    return Search().under(folder, *suffixes)

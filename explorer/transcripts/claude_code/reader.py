@@ -6,7 +6,8 @@ from pathlib import Path
 
 from compaction.formats.fields import string
 from explorer.transcripts.base.files import Reading, first_record
-from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.base.search import Search
+from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.claude_code.compactions import add_compaction_calls
 from explorer.transcripts.claude_code.session_file import TITLES, SessionFile, has_content
 from explorer.transcripts.transcript import Transcript
@@ -53,9 +54,9 @@ def _folder_above_subagents(path: Path) -> str:
     return next((folder.parent.name for folder in path.parents if folder.name == "subagents"), "")
 
 
-def _find() -> Iterable[Path]:
+def _locate(search: Search) -> Iterable[Path]:
     projects = folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "projects"
-    return (path for path in files_under(projects, ".jsonl") if not _ignores(path))
+    return (path for path in search.under(projects, ".jsonl") if not _ignores(path))
 
 
 def _ignores(path: Path) -> bool:
@@ -76,5 +77,10 @@ def _recognises(sample: Sample) -> bool:
 
 
 SOURCE = Source(
-    name=NAME, label="Claude Code", find=_find, recognises=_recognises, read=_read, ignores=_ignores
+    name=NAME,
+    label="Claude Code",
+    locate=_locate,
+    recognises=_recognises,
+    read=_read,
+    ignores=_ignores,
 )

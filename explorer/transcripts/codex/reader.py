@@ -14,7 +14,8 @@ from explorer.transcripts.base.files import (
     MISSHAPEN,
     Reading,
 )
-from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.base.search import Search
+from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.codex import forks, titles
 from explorer.transcripts.codex.lines import (
     FOLDERS,
@@ -92,10 +93,10 @@ def _given_name(path: Path) -> str:
     return titles.given_name(home, _key_in_name(path)) if home else ""
 
 
-def _find() -> Iterator[Path]:
+def _locate(search: Search) -> Iterator[Path]:
     home = folder_from("CODEX_HOME", Path.home() / ".codex")
     for folder in FOLDERS:
-        yield from files_under(home / folder, ".jsonl", ".jsonl.zst")
+        yield from search.under(home / folder, ".jsonl", ".jsonl.zst")
 
 
 def _recognises(sample: Sample) -> bool:
@@ -108,7 +109,7 @@ def _recognises(sample: Sample) -> bool:
 SOURCE = Source(
     name=NAME,
     label="Codex CLI",
-    find=_find,
+    locate=_locate,
     recognises=_recognises,
     read=_read,
     mark=_given_name,

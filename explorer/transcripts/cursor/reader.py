@@ -6,7 +6,8 @@ from pathlib import Path
 
 from compaction.formats.fields import dig
 from explorer.transcripts.base.files import Reading, is_database, write_ahead_log
-from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.base.search import Search
+from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.cursor import agent, database
 from explorer.transcripts.transcript import Transcript
 
@@ -22,12 +23,12 @@ def _user_folder() -> Path:
     return base / "Cursor" / "User"
 
 
-def _find() -> Iterator[Path]:
+def _locate(search: Search) -> Iterator[Path]:
     user = _user_folder()
-    yield user / "globalStorage" / database.FILE_NAME
-    yield from user.glob(f"workspaceStorage/*/{database.FILE_NAME}")
-    for folder in Path.home().glob(".cursor/projects/*/agent-transcripts"):
-        yield from files_under(folder, ".jsonl", ".txt")
+    yield from search.matching(user, f"globalStorage/{database.FILE_NAME}")
+    yield from search.matching(user, f"workspaceStorage/*/{database.FILE_NAME}")
+    for folder in search.matching(Path.home() / ".cursor", "projects/*/agent-transcripts"):
+        yield from search.under(folder, ".jsonl", ".txt")
 
 
 def _read(reading: Reading) -> Iterator[Transcript]:
@@ -49,7 +50,7 @@ def _recognises(sample: Sample) -> bool:
 SOURCE = Source(
     name="cursor",
     label="Cursor",
-    find=_find,
+    locate=_locate,
     recognises=_recognises,
     read=_read,
     companions=lambda path: [write_ahead_log(path)],

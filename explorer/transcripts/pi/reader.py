@@ -17,7 +17,8 @@ from compaction.formats.fields import (
 )
 from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.files import MISSHAPEN, Reading
-from explorer.transcripts.base.source import Sample, Source, files_under, folder_from
+from explorer.transcripts.base.search import Search
+from explorer.transcripts.base.source import Sample, Source, folder_from
 from explorer.transcripts.pi.usage import Setup
 from explorer.transcripts.transcript import Transcript
 
@@ -141,10 +142,10 @@ def _session_id(path: Path) -> str:
     return re.sub("-{2,}", "--", "-".join((NAME, *below)))
 
 
-def _find() -> Iterator[Path]:
+def _locate(search: Search) -> Iterator[Path]:
     home = folder_from("PI_CODING_AGENT_DIR", Path.home() / ".pi" / "agent")
-    yield from files_under(folder_from("PI_CODING_AGENT_SESSION_DIR", home / "sessions"), ".jsonl")
-    yield from files_under(project_folder(Path.cwd()), ".jsonl")
+    yield from search.under(folder_from("PI_CODING_AGENT_SESSION_DIR", home / "sessions"), ".jsonl")
+    yield from search.under(project_folder(Path.cwd()), ".jsonl")
 
 
 def _recognises(sample: Sample) -> bool:
@@ -157,4 +158,4 @@ def _recognises(sample: Sample) -> bool:
     )
 
 
-SOURCE = Source(name=NAME, label="pi", find=_find, recognises=_recognises, read=_read)
+SOURCE = Source(name=NAME, label="pi", locate=_locate, recognises=_recognises, read=_read)
