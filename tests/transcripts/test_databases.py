@@ -163,3 +163,31 @@ def test_an_unknown_schema_is_reported():
     (problem,) = sync().problems
 
     assert problem.error == "Its tables are those of no known version of OpenCode."
+
+
+def test_an_older_cursor_keeps_its_chats_in_the_workspace():
+    bubbles = [
+        {"type": "user", "delegate": {"a": "Why is the tide late?"}},
+        {"type": "ai", "rawText": "The moon.", "modelType": "gpt-4o"},
+    ]
+    tabs = [
+        {"tabId": "t1", "chatTitle": "Tides", "lastSendTime": 1728e9, "bubbles": bubbles},
+        {"tabId": "empty", "bubbles": [{"type": "user"}]},
+    ]
+    conversation = [{"type": 1, "text": "Draw it"}, {"type": 2, "text": "Drawn."}]
+    items = [
+        ("workbench.panel.aichat.view.aichat.chatdata", {"tabs": tabs}),
+        (
+            "composer.composerData",
+            {"allComposers": [{"composerId": "c1", "conversation": conversation}]},
+        ),
+        ("aiService.prompts", [{"text": "Why is the tide late?"}]),
+    ]
+    workspace = cursor_global().parent.parent / "workspaceStorage" / "abc"
+    write_database(workspace / "state.vscdb", CURSOR, ItemTable=items)
+
+    assert sync().problems == []
+
+    listed = {session.public_id: session.title for session in SourceSession.objects.all()}
+    assert listed == {"cursor:abc:t1": "Tides", "cursor:abc:c1": "Draw it"}
+    assert texts("t1") == ["Why is the tide late?", "The moon."]

@@ -32,6 +32,7 @@ FILE_NAME = "state.vscdb"
 
 _NAME = "cursor"
 _WITH_PREFIX = "FROM cursorDiskKV WHERE key >= ?1 || ':' AND key < ?1 || ';'"
+_CHAT_PANEL = "workbench.panel.aichat.view.aichat.chatdata"
 _USER, _ASSISTANT = 1, 2
 
 
@@ -59,7 +60,7 @@ class _Places:
 def read(reading: Reading) -> Iterator[Transcript]:
     with open_database(reading.path) as database:
         if reading.path.parent.parent.name == "workspaceStorage":
-            yield from _prompts_only(database, reading)
+            yield from _workspace_chats(database, reading)
         elif "cursorDiskKV" in table_names(database):
             yield from _chats(database, reading)
         else:
@@ -163,11 +164,51 @@ def _places(database: sqlite3.Connection, reading: Reading) -> _Places:
     return places
 
 
+def _workspace_chats(database: sqlite3.Connection, reading: Reading) -> Iterator[Transcript]:
+    """Older versions kept whole chats in each workspace's database, under two keys."""
+    folder = reading.path.parent
+    listed = _value(database, "ItemTable", "composer.composerData", reading)
+    tabs = _value(database, "ItemTable", _CHAT_PANEL, reading).get("tabs")
+    has_chats = bool(listed.get("allComposers") or listed.get("hasMigratedComposerData"))
+    for chat in [*map(_as_composer, mappings(tabs)), *mappings(listed.get("allComposers"))]:
+        session = Builder()
+        for bubble in mappings(chat.get("conversation")):
+            _add(session, bubble, by_person=True)
+            session.model = string(bubble.get("modelType")) or session.model
+        if session.messages() and (key := string(chat.get("composerId"))):
+            has_chats = True
+            session.title, session.project = string(chat.get("name")), _project_of(folder)
+            yield session.finish(
+                _NAME,
+                key,
+                id=f"{_NAME}:{folder.name}:{key}",
+                started_at=moment(chat.get("createdAt")),
+                updated_at=moment(chat.get("lastUpdatedAt")),
+            )
+    if not has_chats:
+        yield from _prompts_only(database, reading)
+
+
+def _as_composer(tab: Json) -> Json:
+    """A tab of the chat panel, in the shape that replaced it."""
+    bubbles = [
+        {
+            "type": _USER if bubble.get("type") == "user" else _ASSISTANT,
+            "text": bubble.get("rawText") or bubble.get("text") or dig(bubble, "delegate", "a"),
+            "modelType": bubble.get("modelType"),
+        }
+        for bubble in mappings(tab.get("bubbles"))
+    ]
+    return {
+        "composerId": tab.get("tabId"),
+        "name": tab.get("chatTitle"),
+        "lastUpdatedAt": tab.get("lastSendTime"),
+        "conversation": bubbles,
+    }
+
+
 def _prompts_only(database: sqlite3.Connection, reading: Reading) -> Iterator[Transcript]:
     """A workspace from before chats were stored, of which only the prompts are left."""
-    listed = _value(database, "ItemTable", "composer.composerData", reading)
-    if listed.get("allComposers") or listed.get("hasMigratedComposerData"):
-        return
     session, folder = Builder(), reading.path.parent
     for prompt in mappings(reading.value(_cell(database, "ItemTable", "aiService.prompts"))):
         session.user(string(prompt.get("text")))
