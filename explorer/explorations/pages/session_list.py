@@ -22,6 +22,7 @@ from explorer.explorations.search.query import Query
 from explorer.explorations.search.rounds import Found, rounds
 from explorer.explorations.sync.background import start_sync
 from explorer.transcripts.registry import SOURCES
+from explorer.transcripts.survey import silent_stores
 from explorer.web.forms import Place
 
 SESSIONS_PER_PAGE = 40
@@ -80,6 +81,7 @@ def _list(filters: Filters, params: QueryDict) -> dict[str, Any]:
         "older": filters.sessions(ever=True).top_level().count() - total,
         "more": _address(params, {"from": end}) if end < total else "",
         "readable": sorted(each.label for each in SOURCES.values() if each.locate),
+        "silent_stores": silent_stores,  # called only if the list is empty
     }
 
 

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from compaction.context.json_values import Json, known
 from compaction.context.model import ModelError, ModelRef
+from compaction.context.text import count
 from compaction.formats.fields import mapping, moment
 from explorer.console import command
 from explorer.console.output import Output, utc_time
@@ -16,6 +17,7 @@ from explorer.providers import default_model, open_model
 from explorer.providers.catalog import provider_ids
 from explorer.providers.discovery import Status, check_provider
 from explorer.transcripts.stores import STORES
+from explorer.transcripts.survey import Finding, survey
 
 _COLOURS = {"ready": "green", "no-models": "yellow", "failing": "red"}
 _TOOL_COLOURS = {"connected": "green", "outdated": "yellow", "unreadable": "red"}
@@ -36,6 +38,7 @@ class Command(command.Command):
                 defaultModel=default.to_json() if isinstance(default, ModelRef) else None,
                 providers=[_to_json(status) for status in statuses],
                 codingTools=[connection(tool).to_json() for tool in STORES],
+                transcripts=[finding.to_json() for finding in survey()],
             )
             out.json(report)
         elif options.models:
@@ -52,6 +55,10 @@ class Command(command.Command):
             columns = [Column(name, no_wrap=True) for name in ("Coding tool", "State")]
             tools = (_tool_row(connection(tool)) for tool in STORES)
             out.table([*columns, Column("Detail", overflow="fold")], tools, ruled=False)
+            if found := list(map(_transcripts_row, survey())):
+                out.text()
+                columns = [Column(name, no_wrap=True) for name in ("Transcripts", "State")]
+                out.table([*columns, Column("Detail", overflow="fold")], found, ruled=False)
         if isinstance(default, ModelError):
             raise default
 
@@ -81,6 +88,16 @@ def _tool_row(link: Connection) -> tuple[str, Text, str]:
     state = Text(link.state.replace("-", " "), _TOOL_COLOURS.get(link.state, "dim"))
     waiting = f"The hook has not run yet. {NEXT_STEPS[link.tool]}"
     return link.tool, state, "\n".join(details) or waiting
+
+
+def _transcripts_row(finding: Finding) -> tuple[str, Text, str]:
+    if finding.problem:
+        return finding.label, Text("not read", "yellow"), f"{finding.place}: {finding.problem}"
+    return (
+        finding.label,
+        Text("read", "green"),
+        f"{count(finding.files, 'file')} in {finding.place}",
+    )
 
 
 def _to_json(status: Status) -> Json:

@@ -17,6 +17,7 @@ from explorer.management.sessions.subcommand import (
     filtered,
     positive,
 )
+from explorer.transcripts.survey import silent_stores
 
 Children = dict[int | None, list[SourceSession]]
 
@@ -52,6 +53,8 @@ def _run(call: Invocation) -> None:
         out.text(f"No session in the last {RECENT_DAYS} days. --all lists {older:,} older.")
     else:
         out.text("No sessions were found. If yours are elsewhere, add --sessions-dir DIR.")
+        for finding in silent_stores(options.source or ""):
+            out.text(str(finding), "yellow")
 
 
 def _to_json(session: SourceSession, children: Children) -> Json:

@@ -11,6 +11,7 @@ from explorer.explorations.models import SessionFolder, SourceSession
 from explorer.explorations.sync.syncer import SyncReport, add_folder, forget_folder, prune, sync
 from explorer.management.sessions.subcommand import Invocation, Subcommand
 from explorer.transcripts.registry import SOURCES
+from explorer.transcripts.survey import silent_stores
 
 _PROBLEMS_SHOWN = 20
 
@@ -62,6 +63,8 @@ def _run(call: Invocation) -> None:
         out.text()
     else:
         out.text("No transcripts were found. If yours are elsewhere, add --sessions-dir DIR.")
+        for finding in silent_stores():
+            out.text(str(finding), "yellow")
     changes = [f"{n:,} {what}" for what, n in report.sessions.items() if n and what != "unchanged"]
     outcome = ", ".join(changes) or "no change"
     out.text(f"Read {report.files_read:,} of {report.files:,} files: {outcome}.")
