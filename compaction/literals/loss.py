@@ -11,12 +11,6 @@ from compaction.literals.finder import LETTERS, Kind, Literal, find_literals, li
 _WORD = re.compile(f"[{LETTERS}]+")
 
 
-def share_kept(before: Sequence[Message], after: Sequence[Message]) -> float | None:
-    """Of the distinct literals outside the system prompt; `None` if there are none."""
-    had = literals_in(message for message in before if message.role != "system")
-    return (len(had) - len(_missing(had, after))) / len(had) if had else None
-
-
 def lost_literals(before: Sequence[Message], after: Sequence[Message]) -> dict[str, Kind]:
     """Each literal that `after` lacks, with its kind, in the order that they were first said."""
     return _missing(literals_in(message for message in before if message.role != "system"), after)

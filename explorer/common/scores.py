@@ -1,13 +1,14 @@
 """A scorecard as people read it, in pages and in the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Self
 
-from compaction.scorecard import LABELS, Scorecard
+from compaction.context.messages import Message
+from compaction.literals.priority import rank
+from compaction.scorecard import LABELS, Scorecard, score
 from compaction.state.excerpts import ends
-from compaction.state.values import Quote
 from explorer.common.figures import percent
 
 _PIN_TOKENS = 250
@@ -20,7 +21,7 @@ class ScoreRow:
     kept: int | None = None
     total: int | None = None
     """Unknown for a card that was stored with only its share of literals."""
-    lost: tuple[Quote, ...] = ()
+    lost: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:
@@ -38,12 +39,21 @@ class Scores:
     rows: tuple[ScoreRow, ...]
 
     @classmethod
-    def of(cls, scorecard: Scorecard | None) -> Self:
-        tallies = scorecard.tallies().items() if scorecard else ()
-        counted = ((key, tally) for key, tally in tallies if tally.total)
-        return cls(
-            tuple(ScoreRow(k, t.kept / t.total, t.kept, t.total, t.lost) for k, t in counted)
-        )
+    def of(cls, scorecard: Scorecard | None, literals: Iterable[str] = ()) -> Self:
+        """Losses come newest first, but for any `literals`, which are given best first."""
+        places = {text: place for place, text in enumerate(literals)}
+        rows = []
+        for key, tally in scorecard.tallies().items() if scorecard else ():
+            lost = [quote.text for quote in reversed(tally.lost)]
+            if key == "literals":
+                lost.sort(key=lambda text: places.get(text, len(places)))
+            if tally.share is not None:
+                rows.append(ScoreRow(key, tally.share, tally.kept, tally.total, tuple(lost)))
+        return cls(tuple(rows))
+
+    @classmethod
+    def between(cls, before: Sequence[Message], after: Sequence[Message]) -> Self:
+        return cls.of(score(before, after), rank(before))
 
     @classmethod
     def stored(

@@ -10,6 +10,7 @@ from compaction.context.sizes import Sizer
 from compaction.formats.plain_text import transcript
 from compaction.literals.finder import Kind
 from compaction.literals.loss import literals_in, lost_literals
+from explorer.common.scores import Scores
 from explorer.common.threads import on_loop
 from explorer.transcripts.beats import context_of
 from explorer.transcripts.transcript import Entry
@@ -21,7 +22,7 @@ class Side:
 
     messages: Sequence[Message]
     lost: dict[str, Kind]
-    had: int
+    scores: Scores
 
     @property
     def tokens(self) -> int:
@@ -31,20 +32,11 @@ class Side:
     def text(self) -> str:
         return transcript(self.messages)
 
-    @property
-    def kept(self) -> int:
-        return self.had - len(self.lost)
-
-    @property
-    def share_kept(self) -> float | None:
-        return self.kept / self.had if self.had else None
-
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
     tokens_before: int
     literals: dict[str, Kind]
-    """The context's literals: first those that were said, then those that a tool printed."""
     theirs: Side
     ours: Side
 
@@ -54,24 +46,6 @@ class Comparison:
         theirs, ours = Counter(self.theirs.lost.values()), Counter(self.ours.lost.values())
         kinds = Counter(self.literals.values()).most_common()
         return [(kind, had, theirs[kind], ours[kind]) for kind, had in kinds]
-
-    @property
-    def only_theirs_lost(self) -> list[str]:
-        return self._lost(by_them=True, by_us=False)
-
-    @property
-    def only_ours_lost(self) -> list[str]:
-        return self._lost(by_them=False, by_us=True)
-
-    @property
-    def both_lost(self) -> list[str]:
-        return self._lost(by_them=True, by_us=True)
-
-    def _lost(self, *, by_them: bool, by_us: bool) -> list[str]:
-        theirs, ours = self.theirs.lost, self.ours.lost
-        return [
-            text for text in self.literals if (text in theirs, text in ours) == (by_them, by_us)
-        ]
 
 
 def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
@@ -84,13 +58,11 @@ def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
         return None
     options = Options(budget=Sizer().total(summary))
     ledger = on_loop(compact, replaced, "ledger", options=options).messages
-    literals = literals_in(m for m in replaced if m.role != "tool") | literals_in(replaced)
-    return Comparison(
-        Sizer().total(replaced),
-        literals,
-        theirs=Side(summary, lost_literals(replaced, summary), len(literals)),
-        ours=Side(ledger, lost_literals(replaced, ledger), len(literals)),
-    )
+
+    def side(after: Sequence[Message]) -> Side:
+        return Side(after, lost_literals(replaced, after), Scores.between(replaced, after))
+
+    return Comparison(Sizer().total(replaced), literals_in(replaced), side(summary), side(ledger))
 
 
 def _said(entries: Sequence[Entry]) -> list[Message]:

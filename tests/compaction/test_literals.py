@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from compaction import ToolCall, assistant, lost_literals, system, tool_result, user
 from compaction.literals.finder import find_literals
-from compaction.literals.loss import mark_lost, share_kept
+from compaction.literals.loss import mark_lost
+from compaction.scorecard import score
 from tests.support.conversations import texts
 
 
@@ -64,7 +65,7 @@ def test_a_literal_must_stand_whole_but_may_stand_inside_a_path():
     before = [user("ports 80 and 8080 in price_list")]
     after = [user("8080 in shop/price_list.py")]
     assert lost_literals(before, after) == {"80": "number"}
-    assert share_kept(before, after) == 2 / 3
+    assert score(before, after).literals.share == 2 / 3
 
 
 def test_tool_arguments_count_unescaped():
@@ -73,7 +74,7 @@ def test_tool_arguments_count_unescaped():
 
 
 def test_the_system_prompt_earns_no_credit():
-    assert share_kept([system("Use snake_case."), user("Hello")], []) is None
+    assert score([system("Use snake_case."), user("Hello")], []).literals.share is None
 
 
 def test_an_escape_in_a_json_result_is_no_part_of_a_literal():

@@ -73,6 +73,6 @@ def test_a_tools_summary_is_compared_with_a_ledger_of_its_size():
 
     assert comparison.ours.tokens <= comparison.theirs.tokens
     assert ("number", 20, 18, 0) in comparison.by_kind
-    assert "8007" in comparison.only_theirs_lost
+    assert "8007" in comparison.theirs.lost.keys() - comparison.ours.lost.keys()
     assert "8000" not in comparison.theirs.lost
     assert compare([], compaction) is None

@@ -11,6 +11,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from compaction.formats.plain_text import full_text
+from explorer.explorations.drafts.store import read_draft
 from explorer.explorations.lookup import resolve
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.explorations.own_compactions import compare
@@ -111,7 +112,7 @@ def compactions(request: HttpRequest, pk: int) -> HttpResponse:
     positions, wanted = [position for position, _ in marks], Place.read(request.GET)["at"]
     place = None if wanted is None else max(bisect_right(positions, wanted) - 1, 0)
     page = _page(request, len(marks), 1, place)
-    shown: dict[str, Any] = {"page": page}
+    shown: dict[str, Any] = {"page": page, "pinned": read_draft(session.public_id).pins}
     if marks:
         position, beat = marks[page.number - 1]
         since = positions[page.number - 2] if page.number > 1 else 0

@@ -15,7 +15,6 @@ from compaction.formats.plain_text import full_text
 from compaction.literals.finder import Literal, literals_of
 from compaction.literals.loss import mark_lost
 from compaction.result import Fate
-from compaction.scorecard import score
 from explorer.common.scores import Scores
 from explorer.runs.store.baselines import Baseline
 from explorer.web.charts.base import share
@@ -46,7 +45,7 @@ class Loss:
         self._only_lost = only_lost
         self._pinned = set(baseline.card.turn.run.pinned_facts)
         self.lost = lost_literals(self._context.messages, baseline.messages)
-        self.scores = Scores.of(score(self._context.messages, baseline.messages))
+        self.scores = Scores.between(self._context.messages, baseline.messages)
 
     @property
     def counts(self) -> list[tuple[Fate, int]]:

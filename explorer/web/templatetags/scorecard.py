@@ -22,8 +22,7 @@ def scorecard(
     """
     rows = []
     for row in scores.rows:
-        newest = () if look else reversed(row.lost[-_MOST_LISTED:])
-        facts = dict.fromkeys(as_fact(quote.text) for quote in newest)
+        facts = dict.fromkeys(map(as_fact, () if look else row.lost[:_MOST_LISTED]))
         losses = [(fact, fact in pinned) for fact in facts]
         rows.append((row, losses, max(len(row.lost) - _MOST_LISTED, 0)))
     return {"rows": rows, "look": look, "pin_form": pin_form}
