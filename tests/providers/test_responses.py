@@ -212,3 +212,15 @@ async def test_a_history_stored_under_chat_completions_carries_on(provider):
     await ask(GPT, [*QUESTION, step, tool_result(CALL, "42")], tools=TOOLS)
     kinds = [item["type"] for item in provider.requests[0]["input"][2:]]
     assert kinds == ["message", "function_call", "function_call_output"]
+
+
+async def test_think_tags_that_a_compatible_server_leaves_in_are_reasoning(provider):
+    provider.queue(Answer(["<think>Six ", "sevens.</think>", "42"]))
+    message = (await ask("openai/m")).message
+    assert (message.reasoning, message.text) == ("Six sevens.", "42")
+
+
+async def test_a_server_that_ignores_stream_still_answers(provider):
+    whole = {"object": "response", "status": "completed", "output": [said("a", "42")["item"]]}
+    provider.queue(Answer(raw=[json.dumps(whole).encode()]))
+    assert ((await ask("openai/m")).message.text, protocols(provider)) == ("42", ["responses"])

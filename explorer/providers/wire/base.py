@@ -88,6 +88,7 @@ class Pieces:
 
     def __init__(self) -> None:
         self.whole: list[str] = []
+        self.length = 0
         self._half = ""
 
     def add(self, piece: str, *, last: bool = False) -> str:
@@ -99,6 +100,7 @@ class Pieces:
             text = whole_characters(text)
         if text:
             self.whole.append(text)
+            self.length += len(text)
         return text
 
 

@@ -19,8 +19,8 @@ class ResponsesReader(Reader):
         super().__init__(call)
         self._layout: list[Json] = []
         """The finished items: reasoning whole, and of the others what `Message` does not hold."""
-        self._length = 0
-        self._item_start = 0
+        self._item_start: int | None = None
+        """Where in the text the open message item began."""
         self._summary_part: tuple[object, object] | None = None
 
     def read(self, value: Json) -> None:
@@ -45,21 +45,23 @@ class ResponsesReader(Reader):
 
     def replay(self) -> Json:
         needed = any(item["type"] == "reasoning" or "phase" in item for item in self._layout)
-        return {"items": self._layout, "length": self._length} if needed else {}
+        return {"items": self._layout} if needed else {}
 
     def _say(self, text: str) -> None:
-        if text and self._length and self._length == self._item_start:
-            self._item_start = self._length = self._length + self.say("\n\n")
-        self._length += self.say(text)
+        if self._item_start is None:
+            if text and self._text.length:
+                self.say("\n\n")
+            self._item_start = self._text.length
+        self.say_or_think(text)
 
     def _finish_item(self, item: Json) -> None:
         entry = known(type=item["type"], id=item.get("id"))
         match item["type"]:
             case "message":
-                if self._length == self._item_start:  # It came with no deltas.
+                if self._item_start is None:  # It came with no deltas.
                     parts = item.get("content") or ()
                     self._say("".join(p.get("text") or p.get("refusal") or "" for p in parts))
-                span, self._item_start = [self._item_start, self._length], self._length
+                span, self._item_start = [self._item_start, self._text.length], None
                 self._layout.append(entry | known(phase=item.get("phase"), span=span))
             case "function_call":
                 self.calls.append(PartialCall(item["call_id"], item["name"], item["arguments"]))
@@ -148,10 +150,10 @@ def _input(call: Call) -> list[Json]:
 
 def _items(call: Call, message: Message) -> list[Json]:
     """A reply goes back as the items that it came in, unless it was edited since."""
-    replay = call.replay(message)
-    layout = list(replay.get("items", ()))
+    layout = call.replay(message).get("items", [])
+    length = max((entry["span"][1] for entry in layout if "span" in entry), default=0)
     slots = sum(entry["type"] == "function_call" for entry in layout)
-    if not layout or (replay["length"], slots) != (len(message.text), len(message.tool_calls)):
+    if not layout or (length, slots) != (len(message.text), len(message.tool_calls)):
         return openai_responses.write([message])
     if "encrypted-thoughts" in call.refused or all(e["type"] != "reasoning" for e in layout):
         # An id is refused without the reasoning that came before it.
