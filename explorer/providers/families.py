@@ -33,6 +33,10 @@ def takes_breakpoints(name: str) -> bool:
     return version is not None and (int(version[1]), int(version[2] or 0)) >= (5, 6)
 
 
+def is_hosted_by_openai(name: str) -> bool:
+    return re.match(r"(ft:)?((chat)?gpt-(?!oss)|o\d|codex)", name) is not None
+
+
 def never_reasons(name: str) -> bool:
     """OpenAI refuses every reasoning setting for these models."""
     return re.match(r"(ft:)?(chat)?gpt-([34]|5-chat)", name) is not None

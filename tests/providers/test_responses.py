@@ -224,3 +224,14 @@ async def test_a_server_that_ignores_stream_still_answers(provider):
     whole = {"object": "response", "status": "completed", "output": [said("a", "42")["item"]]}
     provider.queue(Answer(raw=[json.dumps(whole).encode()]))
     assert ((await ask("openai/m")).message.text, protocols(provider)) == ("42", ["responses"])
+
+
+async def test_a_schema_goes_by_responses_only_to_openais_own_models(provider):
+    for name in (GPT, "openai/qwen3"):
+        await ask(name, schema={"type": "object"})
+    assert protocols(provider) == ["responses", "chat"]
+
+
+async def test_a_reply_that_fills_its_cap_is_cut_off_whatever_its_status(provider):
+    provider.script = lambda body: Answer("It is", usage={"output": 16})
+    assert [(await ask(GPT, max_tokens=cap)).cut_off for cap in (16, 17)] == [True, False]

@@ -86,7 +86,9 @@ class ResponsesReader(Reader):
             for item in response.get("output") or ():
                 self._finish_item(item)
         self.ended = True
-        if response.get("status") == "incomplete":
+        # llama-server calls a reply completed even when the cap ended it.
+        capped = self.call.max_tokens and (self.usage.output or 0) >= _cap(self.call)
+        if capped or response.get("status") == "incomplete":
             reason = (response.get("incomplete_details") or {}).get("reason")
             self.finish = "content_filter" if reason == "content_filter" else "length"
         else:
@@ -121,8 +123,12 @@ class ResponsesWire(OpenAIWire):
             reasoning=(reasons and _reasoning(call)) or None,
             prompt_cache_key=None if "session" in call.refused else call.session_key[:64] or None,
             text={"format": schema | {"schema": dict(call.schema)}} if call.schema else None,
-            max_output_tokens=call.max_tokens and max(call.max_tokens, _SMALLEST_CAP),
+            max_output_tokens=_cap(call) if call.max_tokens else None,
         )
+
+
+def _cap(call: Call) -> int:
+    return max(call.max_tokens or 0, _SMALLEST_CAP)
 
 
 def _reasoning(call: Call) -> Json:
