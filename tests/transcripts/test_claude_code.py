@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import pytest
 
@@ -128,3 +129,25 @@ def test_an_inline_sidechain_is_counted_but_is_not_in_the_context():
 
     assert [entry.message.text for entry in transcript.entries] == ["go", "", "Nothing there."]
     assert (transcript.tool_calls, transcript.output_tokens) == (2, 20)
+
+
+def test_a_renamed_file_is_no_fork(tmp_path):
+    assert read_file(ClaudeLog().turn("one").write(tmp_path / "mine.jsonl")).forked_from == ""
+
+
+def test_the_record_of_a_request_is_no_lost_conversation():
+    log, skipped = ClaudeLog().turn("one"), Counter()
+    message = {"role": "user", "content": "one"}
+    log.lines += [{"type": kind, "message": message} for kind in ("api-request-blob", "unheard-of")]
+
+    read_file(log.write(), skipped)
+
+    assert skipped.total() == 1
+
+
+def test_a_compaction_keeps_the_messages_that_it_preserved():
+    log = ClaudeLog().turn("one", "Kept.")
+    metadata = {"preservedMessages": {"uuids": [log.last]}}
+    log.compact("Summary.").lines[-2]["compactMetadata"] = metadata
+
+    assert [message.text for message in read_file(log.write()).entries[-1].kept] == ["Kept."]

@@ -1,8 +1,11 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
 import zstandard
 
+from explorer.explorations.lookup import resolve
+from explorer.explorations.sync.syncer import sync
 from explorer.transcripts.beats import context_at
 from explorer.transcripts.registry import read_file
 from tests.support.transcripts import SESSION, CodexLog, said, write_database, write_lines
@@ -90,3 +93,49 @@ def test_a_compressed_rollout_with_a_stored_title():
     transcript = read_file(packed)
 
     assert (said(transcript), transcript.title) == (["hi"], "Greeting")
+
+
+def test_what_an_editor_puts_before_a_prompt_is_not_the_prompt():
+    context = "# Files mentioned by the user:\n\n## kiln.py: kiln.py"
+    log = CodexLog().turn(f"{context}\n\n## My request for Codex:\nFire it slower.\n")
+
+    read = read_file(log.write())
+
+    assert (read.title, said(read)) == ("Fire it slower.", ["Fire it slower."])
+    assert said(read, "injected") == [context]
+
+
+def test_a_subagent_that_was_not_spawned_names_its_parent_too():
+    log = CodexLog(source={"subagent": "review"}, parent_thread_id="boss").turn("Review it.")
+
+    assert read_file(log.write()).parent_id == "codex:boss"
+
+
+def test_a_fork_without_its_parent_tells_its_own_turns_by_the_times_in_their_ids():
+    earlier, born, later = (f"01900000-000{n}-7000-8000-000000000000" for n in (1, 2, 3))
+    log = CodexLog(born, forked_from_id="gone").turn("theirs", turn_id=earlier).usage(40)
+
+    read = read_file(log.turn("ours", turn_id=later).usage(45).write())
+
+    assert (said(read), len(read.entries), read.output_tokens) == (["ours"], 4, 5)
+
+
+def test_a_fork_whose_history_is_in_a_file_that_is_gone_says_so():
+    base = {"thread_id": "gone", "end_ordinal_exclusive": 9}
+    skipped = Counter()
+
+    read_file(CodexLog(forked_from_id="gone", history_base=base).turn("ours").write(), skipped)
+
+    assert ["gone" in reason for reason in skipped] == [True]
+
+
+@pytest.mark.django_db
+def test_a_renaming_is_seen_though_the_rollout_is_untouched():
+    path = CodexLog().turn("first prompt").write()
+    CodexLog("2" * 36).turn("another").write()
+    sync()
+    names = [{"id": path.stem[-36:], "thread_name": name} for name in ("Old", "New", "")]
+
+    write_lines(path.parents[4] / "session_index.jsonl", names)
+
+    assert (sync().files_read, resolve(path.stem[-36:]).title) == (1, "New")

@@ -142,3 +142,12 @@ def test_an_openai_message_list(tmp_path):
     context = context_at(read_file(write_lines(tmp_path / "chat.jsonl", lines)).entries)
 
     assert context[1:] == [assistant("", ToolCall("c", "f")), tool_result(ToolCall("c", "f"), "ok")]
+
+
+def test_a_pi_skill_is_the_command_that_was_typed_and_its_text_is_injected(tmp_path):
+    skill = '<skill name="knots" location="/k/SKILL.md">\nPrefer a bowline.\n</skill>'
+    lines = [pi_message("a", None, "user", f"{skill}\n\nmoor the boat")]
+
+    read = read_file(write_lines(tmp_path / "pi.jsonl", lines))
+
+    assert (said(read), said(read, "injected")) == (["/skill:knots moor the boat"], [skill])
