@@ -28,6 +28,7 @@ urlpatterns = [
     path(f"{SESSION}/beats", session.beats, name="beats"),
     path(f"{SESSION}/beats/<int:number>/explore", new_run.explore_beat, name="explore"),
     path(f"{SESSION}/compact", compact.screen, name="compact"),
+    path(f"{SESSION}/compact/cards", compact.cards, name="compact-cards"),
     path(f"{SESSION}/compact/change", compact.change, name="compact-change"),
     path(f"{SESSION}/compact/continue", compact.continue_in_tool, name="compact-continue"),
     path(f"{SESSION}/compact/here", compact.continue_here, name="compact-here"),

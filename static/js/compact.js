@@ -3,6 +3,7 @@ const draft = document.getElementById("draft");
 const slider = document.getElementById("budget");
 const onward = document.getElementById("continue");
 const sender = document.getElementById("sender");
+const cards = document.getElementById("strategies");
 const editor = () => document.getElementById("editor");
 const stops = slider.dataset.stops.split(" ");
 
@@ -15,6 +16,7 @@ let timer;
 function setBusy(change) {
   waiting += change;
   document.getElementById("main").ariaBusy = waiting > 0;
+  htmx.trigger(cards, waiting ? "htmx:abort" : "redraw");
 }
 
 async function post(values) {
@@ -38,6 +40,11 @@ function enqueue(step) {
   setBusy(1);
   queue = queue.then(step).finally(() => setBusy(-1));
 }
+
+// Cards asked for just before a change would undo the choice that it made.
+cards.addEventListener("htmx:beforeRequest", (event) => {
+  if (waiting && event.target === cards) event.preventDefault();
+});
 
 // The answer replaces the text, so what was typed is saved first, and typing waits meanwhile.
 function change(read) {

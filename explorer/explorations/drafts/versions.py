@@ -6,15 +6,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from compaction import Message, Model, Options, Sizer, Strategy, with_pinned_facts, with_summary
+from compaction import (
+    Message,
+    Model,
+    Options,
+    Sizer,
+    Strategy,
+    get_strategy,
+    strategies,
+    with_pinned_facts,
+    with_summary,
+)
 from compaction.edits import summary_of
 from compaction.formats.plain_text import transcript
 from compaction.job import DEFAULT_SHARE
+from compaction.literals.priority import rank
 from compaction.scorecard import score
 from explorer.common.errors import EXPLAINED
 from explorer.common.scores import Scores
 from explorer.common.threads import on_loop
-from explorer.explorations.drafts.store import Draft, Saved
+from explorer.explorations.drafts.store import DEFAULT_STRATEGY, Draft, Saved
 from explorer.explorations.models import SourceSession
 from explorer.explorations.subjects import session_subject
 from explorer.handover.once import fingerprint
@@ -70,12 +81,20 @@ class LiveContext:
         self.budgets = _BUDGETS[: max(bisect_left(_BUDGETS, self.tokens), 1) + 1]
         """The slider's stops, up to the first that holds everything."""
         self._carried = portable_subject(self.subject).messages
+        self._literals = rank(self._carried)
         self._made = lru_cache(64)(self._make)
         self._finished = lru_cache(64)(self._finish)
 
     def budget(self, draft: Draft) -> int:
         wanted = draft.budget or max(self.tokens * DEFAULT_SHARE, _LEAST_DEFAULT)
         return min(self.budgets, key=lambda budget: abs(budget - wanted))
+
+    def chosen(self, draft: Draft) -> Version:
+        """The default stands in for a strategy that has nothing to show, or is gone."""
+        wanted = (s for s in strategies() if s.id == draft.strategy)
+        if (strategy := next(wanted, None)) and (version := self.version(strategy, draft)).base:
+            return version
+        return self.version(get_strategy(DEFAULT_STRATEGY), draft)
 
     def version(self, strategy: Strategy, draft: Draft) -> Version:
         base, pins = draft.saved.get(strategy.id), tuple(draft.pins)
@@ -106,7 +125,7 @@ class LiveContext:
         messages = base.messages if base.edit is None else with_summary(base.messages, base.edit)
         messages = with_pinned_facts(messages, pins)
         written = Handover.of(self.subject, messages, self.tool).session.messages
-        scores = Scores.of(score(self._carried, messages))
+        scores = Scores.of(score(self._carried, messages), self._literals)
         return Version(strategy, base, messages, Sizer().total(written), scores)
 
 

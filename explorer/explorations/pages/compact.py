@@ -15,7 +15,7 @@ from explorer.common.jobs import stop_all
 from explorer.common.threads import in_thread
 from explorer.explorations.drafts import changes
 from explorer.explorations.drafts.jobs import SummaryJob
-from explorer.explorations.drafts.store import DEFAULT_STRATEGY, read_draft
+from explorer.explorations.drafts.store import read_draft
 from explorer.explorations.drafts.versions import Version, live_context
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.tabs import get_session
@@ -51,8 +51,22 @@ class _WriteForm(Form):
 def screen(request: HttpRequest, pk: int) -> HttpResponse:
     refresh(get_session(pk))
     session = get_session(pk)
-    shown = _shown(session) | destinations(session.source, session.project)
-    return render(request, "compact/screen.html", shown)
+    shown = _shown(session)
+    shown |= destinations(session.source, session.project)
+    chosen = shown["chosen"]
+    versions = [chosen if s == chosen.strategy else Version(s) for s in strategies()]
+    return render(request, "compact/screen.html", shown | _side_by_side(versions))
+
+
+@require_safe
+def cards(request: HttpRequest, pk: int) -> HttpResponse:
+    """The strategies side by side. They load apart, so that the chosen one waits for no other."""
+    # The job is looked for first: one that ends meanwhile is then polled once more, not missed.
+    job, failure = next(iter(SummaryJob.running(str(pk))), None), SummaryJob.note(str(pk))
+    shown = _shown(get_session(pk))
+    shown |= {"job": job, "failure": failure}
+    versions = [shown["context"].version(strategy, shown["draft"]) for strategy in strategies()]
+    return render(request, "compact/strategies.html", shown | _side_by_side(versions))
 
 
 @require_POST
@@ -93,19 +107,19 @@ async def write(request: HttpRequest, pk: int) -> HttpResponse:
         shown = {"job": job, "budget": context.budget(draft), "saved": draft.saved.get(strategy.id)}
         return await in_thread(render, request, "compact/consent.html", shown)
     job.start(job.run())
-    return trigger_client_event(done(close_sheet=True), "draft-changed")
+    return trigger_client_event(_changed(), "close-sheet")
 
 
 @require_safe
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    return done() if SummaryJob.running(str(pk)) else trigger_client_event(done(), "draft-changed")
+    return done() if SummaryJob.running(str(pk)) else _changed()
 
 
 @require_POST
 async def stop(request: HttpRequest, pk: int) -> HttpResponse:
     SummaryJob.dismiss(str(pk))
     await stop_all(SummaryJob.running(str(pk)))
-    return trigger_client_event(done(), "draft-changed")
+    return _changed()
 
 
 @require_POST
@@ -131,27 +145,31 @@ async def continue_here(request: HttpRequest, pk: int) -> HttpResponse:
     return HttpResponseClientRedirect(run.get_absolute_url())
 
 
+def _changed() -> HttpResponse:
+    return trigger_client_event(done(), "draft-changed")
+
+
 def _version(session: SourceSession, form: dict[str, Any]) -> Version:
     return changes.shown_version(live_context(session), form["strategy"], form["fingerprint"])
 
 
 def _shown(session: SourceSession) -> dict[str, Any]:
-    # The job is looked for first: one that ends meanwhile is then polled once more, not missed.
-    job = next(iter(SummaryJob.running(str(session.pk))), None)
     context, draft = live_context(session), read_draft(session.public_id)
-    versions = [context.version(strategy, draft) for strategy in strategies()]
-    made = {version.strategy.id: version for version in versions if version.base}
     budget = context.budget(draft)
     return {
         "session": session,
         "context": context,
+        "draft": draft,
         "budget": budget,
         "stop": context.budgets.index(budget),
-        "pins": draft.pins,
+        "chosen": context.chosen(draft),
+    }
+
+
+def _side_by_side(versions: list[Version]) -> dict[str, Any]:
+    paid = [version for version in versions if version.strategy.uses_model]
+    return {
         "free": [version for version in versions if not version.strategy.uses_model],
-        "paid": [version for version in versions if version.strategy.uses_model],
-        "has_paid": any(version.strategy.uses_model for version in made.values()),
-        "chosen": made.get(draft.strategy) or made.get(DEFAULT_STRATEGY),
-        "job": job,
-        "failure": SummaryJob.note(str(session.pk)),
+        "paid": paid,
+        "has_paid": any(version.base for version in paid),
     }
