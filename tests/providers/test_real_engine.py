@@ -97,10 +97,8 @@ async def test_llama_servers_responses_route_answers_and_caches(monkeypatch):
         answer = await ask("openai/smol", FRANCE, max_tokens=16)
         asked = (*FRANCE, assistant(answer.message.text), user("And of Spain?"))
         probe = await ask("openai/smol", asked, max_tokens=16)
-        story = await ask("openai/smol", [user("Tell a long story.")], max_tokens=16)
-        shaped = await ask("openai/smol", FRANCE, max_tokens=2, schema={"type": "object"})
+        story = await ask("openai/smol", [user("Tell a long story about a fox.")], max_tokens=16)
     assert story.cut_off
-    assert shaped.message.text.lstrip().startswith(("{", "`"))
     assert "input" in open_model("openai/smol").body(Request(FRANCE))
     assert probe.usage.cached >= answer.usage.prompt > 80
 

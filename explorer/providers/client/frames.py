@@ -50,7 +50,7 @@ class Decoder:
         return values
 
     def close(self) -> list[Any]:
-        """What the last bytes complete. A half event is left for the missing ending to report."""
+        """The last values. An unfinished event is dropped, so the reply shows as unfinished."""
         values = self.feed(b"\n")
         if self._other:
             with suppress(ValueError):

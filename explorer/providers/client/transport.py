@@ -153,5 +153,5 @@ def _certificates() -> ssl.SSLContext:
 
 @cache
 def _unused_certificates() -> ssl.SSLContext:
-    """Plain HTTP needs none, and loading the real ones takes 100 ms."""
+    """An empty TLS context for plain HTTP, since loading the real certificates takes 100 ms."""
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def _load_libraries() -> None:
-    """Must come first: on Windows, loading a DLL can hang while another thread reads stdin."""
+    """Imports the native libraries. On Windows that can hang once another thread reads stdin."""
     try:
         for library in ("numpy", "xllamacpp"):
             import_module(library)
@@ -91,7 +91,7 @@ def _serve(weights: Path, key: str, window: int, slots: int) -> Any:
 
 
 def _trained_window(weights: Path) -> int | None:
-    """Read from the start of the file. The gguf package would take seconds over the vocabulary."""
+    """The context length in the file's header. The gguf package would take seconds to parse it."""
     with weights.open("rb") as file:
         found = re.search(rb"\.context_length\x04\0\0\0(.{4})", file.read(2**20), re.DOTALL)
     return int.from_bytes(found[1], "little") if found else None

@@ -123,6 +123,6 @@ def _as_floats(data: NDArray[np.uint8], entry: Json) -> NDArray[np.float32]:
 
 
 def _rotary_order(rows: int, heads: int) -> list[int]:
-    """Within a head, llama.cpp rotates neighbouring rows; the source pairs row i with i + half."""
+    """Row order for llama.cpp, which pairs neighbours where the source pairs i and i + half."""
     size = rows // heads
     return [row - row % size + row % size // 2 + row % 2 * size // 2 for row in range(rows)]

@@ -17,7 +17,7 @@ from explorer.providers.facts import Description, Feature
 from explorer.providers.wire.history import History
 
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
-"""What reading a server's JSON raises when it has not the documented shape."""
+"""The exceptions that come of reading JSON that lacks the documented shape."""
 
 Thinking = Literal["usual", "off", "least"]
 """`least` is for a model that refuses `off` but takes a low level."""
@@ -129,7 +129,7 @@ class Reader(ABC):
         """Called when the stream has ended without a failure."""
 
     def replay(self) -> Json:
-        """What to store for `Call.replay`."""
+        """The signatures and reasoning to store with the reply, for `Call.replay` to send back."""
         return {}
 
     @property

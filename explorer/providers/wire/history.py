@@ -26,7 +26,7 @@ class History:
 
 
 def tidy(messages: Sequence[Message], *, tools: bool, reusable: int | None = None) -> History:
-    """Without `tools`, tool traffic becomes text: some servers refuse calls to undefined tools."""
+    """The history to send. Without `tools`, calls and results become text, as servers demand."""
     reusable = len(messages) if reusable is None else reusable
     system = "\n\n".join(m.text for m in messages if m.role == "system" and m.text.strip())
     tidied: list[Message] = []
@@ -66,7 +66,7 @@ def _as_text(message: Message) -> Message:
 
 
 def _paired(messages: Sequence[Message]) -> Iterator[tuple[int, Message]]:
-    """Results follow their calls, in the calls' order, wherever they were recorded."""
+    """Each message and its position, with tool results moved to just after their calls."""
     results: dict[tuple[int, int], int] = {}
     waiting: dict[str, list[tuple[int, int]]] = {}
     for position, message in enumerate(messages):

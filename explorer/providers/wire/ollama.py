@@ -1,4 +1,4 @@
-"""Ollama's native protocol. Its OpenAI-compatible route can neither fix nor guard the window."""
+"""Ollama's native protocol. Its OpenAI routes cannot set the window or stop truncation."""
 
 from compaction.context.json_text import encode
 from compaction.context.json_values import Json, known

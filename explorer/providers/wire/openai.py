@@ -34,7 +34,7 @@ _THINKING_OFF: dict[str, Json] = {
 
 
 def cache_marker(provider: Provider, name: str) -> Json:
-    """What a text part needs so that this model caches up to it. Most need nothing."""
+    """The fields that mark a text part as the end of the cached prefix. Most models need none."""
     if provider.markers == "openrouter" and name.lstrip("~").startswith("anthropic/"):
         return MARKER
     if provider.markers == "openai" and takes_breakpoints(name):
