@@ -21,6 +21,7 @@ from compaction.context.model import (
     Waiting,
 )
 from compaction.context.usage import Rates, Usage, unreported
+from explorer.common.price_list import listed_window
 from explorer.common.threads import in_thread
 from explorer.providers import prices
 from explorer.providers.attempt import attempt
@@ -30,7 +31,6 @@ from explorer.providers.client.failures import Failure
 from explorer.providers.facts import facts_for
 from explorer.providers.families import shortest_cached
 from explorer.providers.planner import THINKING_ROOM, Planner, refuses_default_cap
-from explorer.providers.windows import listed_window
 from explorer.providers.wire import WIRES
 from explorer.providers.wire.base import MISSHAPEN, Reader
 from explorer.providers.wire.openai import cache_marker

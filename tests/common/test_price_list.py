@@ -1,6 +1,6 @@
 import pytest
 
-from explorer.providers.windows import listed_window
+from explorer.common.price_list import listed_window
 
 
 @pytest.mark.parametrize(
