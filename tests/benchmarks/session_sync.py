@@ -91,8 +91,10 @@ def time_queries():
     import django
 
     django.setup()
+    from django.db.models import F, Sum
+
     from explorer.explorations.lookup import resolve
-    from explorer.explorations.models import SourceSession
+    from explorer.explorations.models import SourceSession, UsageRow
     from explorer.explorations.search.full_text import search
 
     matching = SourceSession.objects.matching
@@ -100,12 +102,20 @@ def time_queries():
     for label, chosen in (("list, a page of 50", {}), ("list, one project", {"project": project})):
         sessions = matching(**chosen).top_level()
         time_call(label, lambda s=sessions: (s.all().count(), list(s.all()[:50])))
+    for order in ("total_cost_usd", "fullness"):
+        ordered = matching().top_level().order_by(f"-{order}")
+        time_call(f"list by {order}", lambda ordered=ordered: list(ordered.all()[:50]))
+    sums = [Sum(name) for name in ("calls", "prompt", "cached", "output", "cost_usd")]
+    for by in ("day", "project", "model", "source"):
+        totals = UsageRow.objects.annotate(day=F("hour") / 24).values(by).annotate(*sums)
+        time_call(f"totals by {by}", lambda totals=totals: list(totals.all()))
     for query in QUERIES + SCANS:
         time_call(f"search {query}", lambda query=query: search(query))
     time_call("search the, in one project", lambda: search("the", within=matching(project=project)))
     long = resolve("long")
     time_call("long session, 100 messages", lambda: list(long.entries(40_000, 40_100)))
     time_call("long session, all Beats", long.beats)
+    time_call("long session, its 25,000 calls", long.calls)
 
 
 def write_long_session(projects):

@@ -86,8 +86,7 @@ class Thread(Builder):
         """Every line of a reply repeats its usage, the early ones with the output so far."""
         used = line["message"].get("usage")
         before, logged = self._usages.get(reply_id, (None, []))
-        so_far = [count(dig(each, "output_tokens")) or 0 for each in (before, used)]
-        if used == before or so_far[1] < so_far[0]:
+        if used == before or (before and _output_of(used) < _output_of(before)):
             return
         at = logged[0].call.at if logged else self.now
         for number, call in enumerate(usage.calls_of(line, at, self._requests.preamble_of(line))):
@@ -162,6 +161,10 @@ class Thread(Builder):
         drafts = list(zip(self.drafts, self.lines, strict=True))
         self.drafts = [draft for draft, uuid in drafts if uuid not in dead]
         return sum(draft.kind == "prompt" for draft, uuid in drafts if uuid in dead)
+
+
+def _output_of(used: object) -> int:
+    return count(dig(used, "output_tokens")) or 0
 
 
 def _without_markup(text: str) -> str:
