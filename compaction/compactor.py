@@ -93,7 +93,8 @@ def _measure(
     result = job.assemble(plan)
     fates = _fates(job, plan, sourced, messages)
     before, after = job.sizer.total(messages), job.sizer.total(result)
-    scorecard = score(messages, result)
+    is_mended = any(source != index for index, (source, _) in enumerate(sourced))
+    scorecard = score(messages, result, None if is_mended else job.state)
     return Compaction(
         messages=result,
         text=plan.text or plan.stand_in or _describe(fates),

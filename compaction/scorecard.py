@@ -14,7 +14,7 @@ from compaction.literals.loss import Standing
 from compaction.state.handoff import command_record
 from compaction.state.presence import Presence, file_names
 from compaction.state.reader import read_state
-from compaction.state.values import Quote
+from compaction.state.values import Quote, State
 
 _ROWS = {
     "requests": ("requests", "Requests"),
@@ -78,9 +78,11 @@ class Scorecard:
         return {key: tally.to_json(most_lost) for key, tally in self.tallies().items()}
 
 
-def score(before: Sequence[Message], after: Sequence[Message]) -> Scorecard:
-    """Of any compaction, ours or a coding tool's."""
-    state = read_state(before)
+def score(
+    before: Sequence[Message], after: Sequence[Message], state: State | None = None
+) -> Scorecard:
+    """Of any compaction, ours or a coding tool's. Pass the `state` of `before` if it is at hand."""
+    state = state or read_state(before)
     anywhere = Presence("\n".join(map(full_text, after)))
     # A request such as "yes" is not kept because some file happens to hold the word.
     from_user = Presence("\n".join(message.text for message in after if message.role == "user"))

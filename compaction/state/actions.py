@@ -15,19 +15,21 @@ from compaction.state.shell import Script, read_script
 from compaction.state.tool_names import COMMAND_KEYS, PATH_KEYS, PROCESS_KEYS, Kind, kind_of
 from compaction.state.values import Ending
 
-PATCHED_FILE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)", re.MULTILINE)
+PATCHED_FILE = re.compile(
+    r"^\*\*\* (Add File|Update File|Delete File|Move to): (.{1,1000})", re.MULTILINE
+)
 REMOVED = "[Removed: "
 """How the placeholder of a masked result begins."""
 
 _CODEX_HEADER = re.compile(
-    r"\A(?:Command: .*?\n)??(?:Chunk ID|Exit code|Wall time): .*?^Output:$\n?", re.S | re.M
+    r"\A(?:Command: .*?\n)??(?:Chunk ID|Exit code|Wall time): .{0,400}?^Output:$\n?", re.S | re.M
 )
 _EXIT_CODE = re.compile(
     r"(?:^Exit [Cc]ode:?|^(?:Process|Command) exited with code) (-?\d{1,4})", re.M
 )
 _WRAPPED_EXIT_CODE = re.compile(r'(?:"exit_code": ?|^\[Removed: .*; exit )(-?\d{1,4})\b')
 _MASKED_ENDING = re.compile(
-    r"\[Removed: .* characters?(?:; (failed|declined|unknown))?; [er].*\]\Z"
+    r"\[Removed: .{0,300} characters?(?:; (failed|declined|unknown))?; [er].{0,60}\]\Z"
 )
 _RUNNING = re.compile(r"(?:running with session ID|running in background with ID:) (\w+)")
 _DECLINED = re.compile(
@@ -35,8 +37,8 @@ _DECLINED = re.compile(
 )
 _FAILED_EDIT = re.compile(r"apply_patch verification failed|<tool_use_error>|Failed to |[Ee]rror")
 _TROUBLE = re.compile(
-    r"^[ \t]*(?:(?:error|fatal|panic|ERROR|Error)(?:\[\w+\])?:|npm (?:ERR!|error)|(?:--- )?FAIL"
-    r"|\(fail\)|! \[(?:remote )?rejected|CONFLICT |Traceback |X \S|[=\d, a-z]*?\b[1-9]\d* fail"
+    r"^[ \t]*+(?:(?:error|fatal|panic|ERROR|Error)(?:\[\w+\])?:|npm (?:ERR!|error)|(?:--- )?FAIL"
+    r"|\(fail\)|! \[(?:remote )?rejected|CONFLICT |Traceback |X \S|[=\d, a-z]{0,80}?\b[1-9]\d* fail"
     r"|Found [1-9]\d* error|\S+[:(]\d+[:,]\d+\)?: (?!warning)|\[\S+\] ERROR|\S+\tfail\t).*",
     re.MULTILINE,
 )
@@ -49,7 +51,7 @@ _PASSED = re.compile(r"\d pass")
 _LOGGED_ERROR = re.compile(r"(?i)\s*error: (?!script|failed to push)")
 """Tests that pass print such lines too, when they try out an error path."""
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
-_LINE_CHARS = 160
+_LINE_CHARS, _PATH_CHARS = 160, 1000
 
 
 @dataclass
@@ -83,7 +85,10 @@ class Action:
     @cached_property
     def changes(self) -> dict[str, bool]:
         """Each file that it edits, and whether it deletes that file."""
-        if self.kind == "edit" and (path := first_text(self.input, PATH_KEYS)):
+        if (
+            self.kind == "edit"
+            and 0 < len(path := first_text(self.input, PATH_KEYS)) <= _PATH_CHARS
+        ):
             return {path: self.call.name.lower().startswith("delete")}
         if self.script and "*** Begin Patch" not in self.script.text:
             return dict.fromkeys(self.script.written, False)

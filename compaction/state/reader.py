@@ -26,8 +26,7 @@ _SUMMARY_WRAPPING = re.compile(
     re.MULTILINE,
 )
 _PROPOSED_PLAN = re.compile(r"<proposed_plan>(.+)</proposed_plan>", re.DOTALL)
-_ANSWERED = re.compile(r'"([^\n]{1,400}?)"="([^\n]*?)"(?=[,. ]|$)')
-_FEEDBACK = re.compile(r"the user said:\s*(.+?)\s*(?:\n\nNote: .*)?\Z", re.DOTALL)
+_ANSWERED = re.compile(r'"((?:(?!"=").){1,400})"="((?:(?!"=").){0,2000}?)"(?=[,. ]|$)')
 
 
 def read_state(messages: Sequence[Message], among: Iterable[int] | None = None) -> State:
@@ -167,7 +166,8 @@ class _Reader:
         """Only from tools whose results hold nothing that a file or a page could have written."""
         replies = []
         if action.ending == "declined":
-            replies = _FEEDBACK.findall(action.text)
+            feedback = action.text.partition("the user said:")[2].partition("\n\nNote: ")[0]
+            replies = [feedback.strip()]
         elif action.kind == "ask" and action.ending == "ok":
             replies = [
                 f"{question} → {answer}" for question, answer in _ANSWERED.findall(action.text)
@@ -176,7 +176,7 @@ class _Reader:
             approved = action.text.partition("## Approved Plan")[2].partition("\n")[2].strip()
             if plan := approved or first_text(action.input, ("plan",)):
                 self.plan = Quote(plan, action.index)
-        for reply in replies:
+        for reply in filter(None, replies):
             self.choices[reply] = Quote(reply, action.result_index or action.index)
 
     def _change(self, file: ChangedFile) -> None:

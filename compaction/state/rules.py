@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 _LONG_REQUEST = 1500
-"""In characters. Most of a longer one is pasted, so only firm wording counts in it."""
+"""In characters. Most of a longer one is pasted, so a mere hint does not count in it."""
 _LONGEST_RULE = 400
 
 # These are matched against lower case. An `order` counts only where it opens a clause.
@@ -24,12 +24,17 @@ _FIRM = re.compile(
     re.VERBOSE,
 )
 _FIRM_WITHOUT_SPACES = re.compile("不要|禁止|必须|不得|ないで|必ず")
-_MILD = re.compile(
-    r"""\b(?:(?P<order>only|stop|make\ sure|be\ sure|ensure|remember|prefer|stick\ (?:to|with)
-        | keep(?!\ going)|leave|use(?!\ case)|no\ (?:new|extra)|whenever|every\ time|before\ you)
-      | must|should\ not|shouldn['’]t|(?:has|have|needs?)\ to\ (?:stay|remain)|instead
-      | rather\ than|i(?:\ would|['’]d)?\ (?:prefer|rather)
-      | i\ (?:said|meant?|don['’]?t\ like))\b""",
+_DUTY = re.compile(
+    r"""\b(?:(?P<order>only|make\ sure|be\ sure|remember|stick\ (?:to|with)|no\ (?:new|extra)
+        | whenever|every\ time|before\ you|use(?=\ \S+,?\ (?:not|never|only|for\ all|everywhere)\b)
+        | (?:keep|leave)(?=.{0,80}\b(?:alone|unchanged|untouched|compatible|as\ (?:it\ )?is)\b))
+      | must|should\ not|shouldn['’]t|(?:has|have|needs?)\ to\ (?:stay|remain)
+      | i(?:\ would|['’]d)?\ (?:prefer|rather))\b""",
+    re.VERBOSE,
+)
+_HINT = re.compile(
+    r"""\b(?:(?P<order>stop|ensure|prefer|keep(?!\ going)|leave|use(?!\ case))
+      | instead|rather\ than|i\ (?:said|meant?|don['’]?t\ like))\b""",
     re.VERBOSE,
 )
 _CORRECTION = re.compile(
@@ -61,8 +66,10 @@ def rules_in(request: str) -> tuple[str, ...]:
     for sentence, is_listed in _sentences(request):
         lower = sentence.lower()
         position = _firm_wording(lower)
+        if position is None:
+            position = _wording(_DUTY, lower)
         if position is None and len(request) <= _LONG_REQUEST:
-            position = 0 if _CORRECTION.match(lower) else _wording(_MILD, lower)
+            position = 0 if _CORRECTION.match(lower) else _wording(_HINT, lower)
         if position is None and not is_listed:
             continue
         is_question = _QUESTION.search(sentence) and not _LASTING_FAVOUR.search(sentence)

@@ -8,6 +8,8 @@ from functools import lru_cache
 GAP = " … "
 _WHOLE, _START, _PART = 200, 100, 140
 """In characters: a command that is quoted whole; of a longer one, the start and each part."""
+_MOST_READ = 1000
+"""Of one simple command. What it does is plain long before that."""
 
 _HEREDOC = re.compile(r"(?<!<)<<-? ?\\?(['\"]?)([A-Za-z_]\w*)\1[^\n]*")
 _QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#[^\n]*""", re.DOTALL)
@@ -46,7 +48,7 @@ _SQL_CLIENT = re.compile(r"\b(?:psql|mysql|sqlite3)\b")
 _SQL_CHANGE = re.compile(r"(?i)\b(?:drop|alter|truncate|delete from|insert into|create table)\b")
 _RUNNER = (
     r"(?:(?:npm|pnpm|yarn|bun|deno|mise|make|just|task|go|cargo|dotnet|swift|mix|nx|turbo|docker"
-    r"|mvnw?|gradlew?|bazel|rake|manage\.py)(?: +\S+){0,3}? +)"
+    r"|mvnw?|gradlew?|bazel|rake|manage\.py)(?: ++\S++){0,3}? ++)"
 )
 _CHECKS = {
     purpose: re.compile(rf"(?<![^\s/])(?:{_RUNNER}(?:{tasks})(?:[:-]\S+)?|{programs})(?!\S)")
@@ -116,7 +118,7 @@ def read_script(text: str) -> Script:
     effects, checks, written = [], [], []
     last_end = 0
     for start, end in _simple_commands(bare):
-        command = bare[start:end]
+        command = bare[start:end][:_MOST_READ]
         written += _files_written(command)
         if _ONLY_LOOKS.match(command) or _REHEARSAL.search(command):
             continue

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -155,3 +156,17 @@ async def test_learnings_keep_a_reply_that_is_not_json_and_refuse_an_empty_one()
     assert (result.text, result.records) == ("We talked {a lot}.", ())
     with pytest.raises(CompactionError, match="empty"):
         await compact(chat(3), "learnings", model=ScriptedModel('{"summary": "", "facts": []}'))
+
+
+@pytest.mark.parametrize("strategy", SUMMARIES)
+async def test_agent_work_is_asked_about_decisions_at_a_length_that_follows_the_budget(strategy):
+    async def question(messages, budget):
+        model = ScriptedModel('{"summary": "Fine."}')
+        await compact(messages, strategy, model=model, options=Options(budget=budget))
+        return model.requests[0].messages[-1].text.rpartition("</conversation>")[2]
+
+    short, long = [await question(agent_session(40), budget) for budget in (1000, 4000)]
+    assert "tried and failed" in short
+    assert "tried and failed" not in await question(chat(40), 1000)
+    words = [int(re.search(r"(\d+) words", text)[1]) for text in (short, long)]
+    assert 3 * words[0] < words[1] < 4000 * 0.75

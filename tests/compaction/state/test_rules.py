@@ -15,10 +15,13 @@ LONG = f"{FILLER}.\n" * 15
         "The public API must not change.",
         "IMPORTANT: money is counted in cents.",
         "Can you always run `make lint ... fix` first?",
+        "All amounts must be stored in cents.",
+        "Keep the public API unchanged.",
+        "Use tabs, not spaces.",
         "不要修改数据库。",
     ],
 )
-def test_a_firm_rule_is_found_in_a_request_of_any_length(rule):
+def test_a_rule_is_found_in_a_request_of_any_length(rule):
     assert rules_in(f"Fix the cart. {rule}") == (rule,)
     assert rules_in(f"{LONG}Thanks. {rule}\n{LONG}") == (rule,)
 
