@@ -49,6 +49,7 @@ _LASTING_FAVOUR = re.compile(
     r"(?i)\b(?:can|could|would|will) (?:you|we)\b.{0,200}?"
     r"\b(?:never|always|from now on|going forward|in (?:the )?future)\b"
 )
+_QUOTATION = re.compile(r'(?<!\w)"\w[^"]{0,200}"|`[^`]{1,200}`|“[^”]{1,200}”')
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _PASTED_LINE = re.compile(r"\s*(?:[>|$❯⏺⎿#{}<]|//|\[[^ x]|\S+:\d+|(?:error|warning|hint|fatal):)")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
@@ -64,10 +65,10 @@ def rules_in(request: str) -> tuple[str, ...]:
     """Sentences of the request, word for word."""
     rules = []
     for sentence, is_listed in _sentences(request):
-        lower = sentence.lower()
+        lower = _own_words(sentence)
         position = _firm_wording(lower)
         if position is None:
-            position = _wording(_DUTY, lower)
+            position = _wording(_DUTY, lower, in_clauses=len(request) <= _LONG_REQUEST)
         if position is None and len(request) <= _LONG_REQUEST:
             position = 0 if _CORRECTION.match(lower) else _wording(_HINT, lower)
         if position is None and not is_listed:
@@ -80,7 +81,12 @@ def rules_in(request: str) -> tuple[str, ...]:
 
 def is_firm(rule: str) -> bool:
     """It is worded as a ban or a duty, rather than as a preference or a correction."""
-    return _firm_wording(rule.lower()) is not None
+    return _firm_wording(_own_words(rule)) is not None
+
+
+def _own_words(sentence: str) -> str:
+    """In lower case, with what it quotes filled in, such as an error's text."""
+    return _QUOTATION.sub(lambda quoted: "x" * len(quoted[0]), sentence.lower())
 
 
 def _firm_wording(lower: str) -> int | None:
@@ -89,11 +95,13 @@ def _firm_wording(lower: str) -> int | None:
     return _wording(_FIRM, lower)
 
 
-def _wording(pattern: re.Pattern[str], lower: str) -> int | None:
-    """Where the sentence is first worded so."""
+def _wording(pattern: re.Pattern[str], lower: str, *, in_clauses: bool = True) -> int | None:
+    """Where the sentence is first worded so. Without `in_clauses`, an order must open it."""
     for found in pattern.finditer(lower):
         if not found["order"]:
             return found.start()
+        if not in_clauses and found.start() > len("also, please "):
+            continue
         opening = _CLAUSE_OPENING.search(lower, max(found.start() - 20, 0), found.start())
         # "You always" gives an order; "we use" and "you don't" describe.
         if opening and (not opening["subject"] or found[0] in ("never", "always", "only")):

@@ -37,6 +37,7 @@ def test_a_correction_is_found(rule):
         "It never finishes.",
         "I don't know why.",
         "Never mind.",
+        'It prints "the port must be a number".',
         "It is set, but never passed on.",
         "Might that help in the future?",
         "no public port is open",
