@@ -63,9 +63,9 @@ def _describe(job: Job, masked: dict[int, Message], calls_removed: int) -> str:
         return "There is no tool output to mask."
     results = sum(message.role == "tool" for message in masked.values())
     shortened = sum(
-        call not in job.messages[index].tool_calls
+        new is not old
         for index, message in masked.items()
-        for call in message.tool_calls
+        for new, old in zip(message.tool_calls, job.messages[index].tool_calls, strict=False)
     )
     sentences = [f"Masks {results:,} of {count(total, 'tool result')}."]
     if shortened:

@@ -29,6 +29,9 @@ async def plan(job: Job) -> Plan:
         return plan_with(job, _down_to_room(job, masks))
 
     cuts = [*masks, *_reasoning(job, masks, precious), *_notices(job), *_steps(old)]
+    if job.fits(plan_with(job, cuts)):
+        return plan_with(job, _fewest(job, [], cuts))
+
     last_resort = [action for action in actions if action.index in precious]
     talk = plan_with(job, [*cuts, *_steps(last_resort)], marked=False)
     if (free := job.spare(talk)) < 0:
