@@ -5,6 +5,7 @@ const onward = document.getElementById("continue");
 const sender = document.getElementById("sender");
 const cards = document.getElementById("strategies");
 const editor = () => document.getElementById("editor");
+const isBlank = () => !editor()?.value.trim();
 const stops = slider.dataset.stops.split(" ");
 
 let queue = Promise.resolve();
@@ -51,6 +52,7 @@ function change(read) {
   enqueue(async () => {
     editor()?.setAttribute("readonly", "");
     const values = read();
+    if (isBlank()) unsaved = false;
     if (await saveText()) await post(values);
     editor()?.removeAttribute("readonly");
   });
@@ -73,7 +75,7 @@ draft.addEventListener("input", ({ target }) => {
   if (target !== editor()) return;
   unsaved = true;
   clearTimeout(timer);
-  timer = setTimeout(() => enqueue(saveText), 400);
+  if (!isBlank()) timer = setTimeout(() => enqueue(saveText), 400);
 });
 
 draft.addEventListener("submit", (event) => {

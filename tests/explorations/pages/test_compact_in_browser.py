@@ -82,6 +82,9 @@ def test_edits_and_pins_outlive_the_slider_and_a_reload(screen):
     screen.once("dialog", lambda question: question.accept())
     button(screen, "Discard edits").click()
     expect(editor).not_to_have_value("Only this.")
+    editor.fill("")  # An emptied text is no edit to keep, and must not block the way.
+    screen.get_by_role("radio", name="Truncate").check()
+    expect(screen.locator("#outcome")).to_contain_text("Truncate")
 
 
 def test_continuing_here_takes_what_was_just_typed(screen):
