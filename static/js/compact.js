@@ -12,12 +12,14 @@ let queue = Promise.resolve();
 let waiting = 0;
 let unsaved = false;
 let budgetMoved = false;
+let areCardsStale = false;
 let timer;
 
 function setBusy(change) {
   waiting += change;
   document.getElementById("main").ariaBusy = waiting > 0;
-  htmx.trigger(cards, waiting ? "htmx:abort" : "redraw");
+  areCardsStale = true;
+  if (!waiting) htmx.trigger(cards, "redraw");
 }
 
 async function post(values) {
@@ -42,9 +44,12 @@ function enqueue(step) {
   queue = queue.then(step).finally(() => setBusy(-1));
 }
 
-// Cards asked for just before a change would undo the choice that it made.
-cards.addEventListener("htmx:beforeRequest", (event) => {
-  if (waiting && event.target === cards) event.preventDefault();
+// Cards that were asked for before a change would undo the choice that it made.
+cards.addEventListener("htmx:beforeRequest", ({ target }) => {
+  if (target === cards) areCardsStale = waiting > 0;
+});
+cards.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
+  if (target === cards && areCardsStale) detail.shouldSwap = false;
 });
 
 // The answer replaces the text, so what was typed is saved first, and typing waits meanwhile.

@@ -7,7 +7,11 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+from django_htmx.http import (
+    HttpResponseClientRedirect,
+    HttpResponseStopPolling,
+    trigger_client_event,
+)
 
 from compaction import get_strategy, strategies
 from explorer.common.errors import Busy, Invalid, invalid_if
@@ -112,7 +116,9 @@ async def write(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
-    return done() if SummaryJob.running(str(pk)) else _changed()
+    if SummaryJob.running(str(pk)):
+        return done()
+    return trigger_client_event(HttpResponseStopPolling(), "draft-changed")
 
 
 @require_POST
