@@ -28,6 +28,21 @@ def dollars(cost: float | None) -> str:
     return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}" if cost >= 0.001 else f"${cost:.5f}"
 
 
+def rough_dollars(cost: float | None) -> str:
+    """To the cent, for a sentence or an estimate."""
+    if not isinstance(cost, int | float):
+        return UNKNOWN
+    return "< $0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
+def amount(value: float) -> str:
+    """A count for a sentence: 4,123,456 as 4.1 million."""
+    for limit, word in ((1e9, "billion"), (1e6, "million")):
+        if value >= limit:
+            return f"{value / limit:.1f} {word}"
+    return number(value)
+
+
 def percent(share: float | None) -> str:
     """A share in whole percent. Only exactly all is 100%, and only exactly none is 0%."""
     if not isinstance(share, int | float):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from django.http import HttpResponse, HttpResponseBase
+from django.utils.http import content_disposition_header
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 
@@ -11,3 +12,8 @@ View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
 def done(*, close_sheet: bool = False) -> HttpResponse:
     """An empty success. The change itself reaches every open page through its socket."""
     return HttpResponse(status=204, headers={"HX-Trigger": "close-sheet"} if close_sheet else None)
+
+
+def download(content: str | bytes, content_type: str, name: str) -> HttpResponse:
+    disposition = content_disposition_header(True, name)
+    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})

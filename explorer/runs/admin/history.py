@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from django.utils.text import Truncator
 
 from explorer.runs.models import Run
-from explorer.runs.report.sums import Sum
+from explorer.usage.sums import Sum
 
 if TYPE_CHECKING:
     ModelAdmin = admin.ModelAdmin[Any]

@@ -19,8 +19,8 @@ from explorer.runs.engine.jobs import jobs_of
 from explorer.runs.files import directory
 from explorer.runs.files.transfer.exports import zip_response
 from explorer.runs.models import Card, Run, Turn
-from explorer.runs.report.sums import Sum
 from explorer.runs.store.runs import rename
+from explorer.usage.sums import Sum
 
 TURNS_A_PAGE = 20
 

@@ -1,27 +1,26 @@
 """Views of the report page and of a run's downloads. Reports load pydantic, so import late."""
 
-import json
-
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from explorer.runs.files.transfer.exports import download, zip_response
+from explorer.runs.files.transfer.exports import zip_response
 from explorer.runs.models import Run, Turn
 from explorer.web.forms import Place
+from explorer.web.reports import cache_chart, report_download
 
 TIMELINES_A_PAGE = 6
 
 
 @require_safe
 def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
-    from explorer.runs.report import formats, plots
-    from explorer.runs.report.reports import Report
+    from explorer.runs.report import plots
+    from explorer.runs.report.reports import RunReport
 
     run = get_object_or_404(Run, id=run_id)
-    report = Report.of_run(run_id)
+    report = RunReport.of_run(run_id)
     if not report.turns:
         return render(request, "report/page.html", {"run": run})
 
@@ -41,11 +40,9 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
             "report": report,
             "context_chart": plots.context_chart(report, url_of),
             "cost_chart": plots.cost_chart(report, url_of),
-            "cache_chart": plots.cache_chart(report),
+            "cache_chart": cache_chart(report.by_probe),
             "timelines": plots.timelines(report, list(page), url_of),
             "timeline_keys": plots.TIMELINE_KEYS.values(),
-            "headings": formats.TABLE_HEADINGS,
-            "rows": formats.table_rows(report),
             "page": page,
             "page_numbers": page.paginator.get_elided_page_range(
                 page.number, on_each_side=1, on_ends=1
@@ -55,16 +52,11 @@ def report_page(request: HttpRequest, run_id: str) -> HttpResponse:
 
 
 @require_safe
-def report_download(request: HttpRequest, run_id: str, suffix: str) -> HttpResponse:
-    from explorer.runs.report.formats import report_csv, report_json
-    from explorer.runs.report.reports import Report
+def download(request: HttpRequest, run_id: str, suffix: str) -> HttpResponse:
+    from explorer.runs.report.reports import RunReport
 
-    report = Report.of_run(get_object_or_404(Run, id=run_id).id)
-    name = f"report-{run_id}.{suffix}"
-    if suffix == "csv":
-        # Without the byte-order mark, Excel does not take the file for UTF-8.
-        return download(report_csv(report).encode("utf-8-sig"), "text/csv; charset=utf-8", name)
-    return download(json.dumps(report_json(report)), "application/json", name)
+    report = RunReport.of_run(get_object_or_404(Run, id=run_id).id)
+    return report_download(report, f"report-{run_id}", suffix)
 
 
 @require_safe
@@ -74,7 +66,7 @@ def export(request: HttpRequest, run_id: str) -> HttpResponse:
 
 urlpatterns = [
     path("runs/<slug:run_id>/report/", report_page, name="report"),
-    path("runs/<slug:run_id>/report.json", report_download, {"suffix": "json"}, "report-json"),
-    path("runs/<slug:run_id>/report.csv", report_download, {"suffix": "csv"}, "report-csv"),
+    path("runs/<slug:run_id>/report.json", download, {"suffix": "json"}, "report-json"),
+    path("runs/<slug:run_id>/report.csv", download, {"suffix": "csv"}, "report-csv"),
     path("runs/<slug:run_id>/export.zip", export, name="export"),
 ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from compaction.context.json_values import Json, known
 from compaction.context.model import ModelRef
 from compaction.context.usage import Usage
 from explorer.runs.files.transfer.logged import LoggedResult, LoggedTurn
@@ -32,6 +33,23 @@ class Call:
     @property
     def is_probe(self) -> bool:
         return self.kind in ("annotation", "baseline")
+
+    def to_json(self) -> Json:
+        return known(
+            turnIndex=self.turn,
+            kind=self.kind,
+            id=self.id,
+            label=self.label,
+            model=str(self.model),
+            cacheState=self.cache_state,
+            superseded=self.superseded,
+            **self.usage.to_json(),
+            evaluatedTokens=self.usage.evaluated,
+            cachedShareEstimate=self.cached_share_estimate,
+            latencyMs=self.latency_ms,
+            queuedMs=self.queued_ms,
+            error=self.error,
+        )
 
 
 def calls_of(turn: LoggedTurn) -> Iterator[Call]:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from explorer.common.figures import dollars, duration, number, percent
+from explorer.common.figures import dollars, duration, number
 from explorer.runs.files.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.report.calls import Call
-from explorer.runs.report.reports import Report
-from explorer.runs.report.totals import Totals
-from explorer.web.charts import Bar, BarChart, LineChart, Mark, Segment, Series, Tone
+from explorer.runs.report.reports import RunReport
+from explorer.runs.report.totals import TimedTotals
+from explorer.web.charts import Bar, BarChart, LineChart, Mark, Segment, Series, Tone, dollar_tick
 
 TurnUrl = Callable[[int], str]
 """From a turn's number, counted from 1."""
@@ -31,7 +31,7 @@ class Timeline:
     chart: BarChart
 
 
-def context_chart(report: Report, url_of: TurnUrl) -> LineChart:
+def context_chart(report: RunReport, url_of: TurnUrl) -> LineChart:
     points: list[tuple[int, float]] = [(0, report.turns[0].context_tokens_before)]
     marks = []
     for turn in report.turns:
@@ -42,11 +42,11 @@ def context_chart(report: Report, url_of: TurnUrl) -> LineChart:
     return LineChart("Context size by turn", series, marks, url_of=url_of)
 
 
-def cost_chart(report: Report, url_of: TurnUrl) -> LineChart:
+def cost_chart(report: RunReport, url_of: TurnUrl) -> LineChart:
     """Each turn's cost in dollars, or in model time if no call is known to have cost money."""
     in_dollars = bool(report.total.cost.floor)
 
-    def running(totals: Totals, tone: Tone) -> Series:
+    def running(totals: TimedTotals, tone: Tone) -> Series:
         spent = dict.fromkeys(report.calls_by_turn, 0.0)
         for call in totals.calls:
             spent[call.turn] += (call.usage.cost_usd if in_dollars else call.latency_ms) or 0
@@ -57,18 +57,13 @@ def cost_chart(report: Report, url_of: TurnUrl) -> LineChart:
     return LineChart(
         "Cumulative cost of answers and of probes",
         [running(report.answers, "blue"), running(report.fanouts, "orange")],
-        tick_text=_dollar_tick if in_dollars else _time_tick,
+        tick_text=dollar_tick if in_dollars else _time_tick,
         value_text=dollars if in_dollars else duration,
         url_of=url_of,
     )
 
 
-def cache_chart(report: Report) -> BarChart:
-    bars = [_cache_bar(totals) for totals in report.by_probe]
-    return BarChart("Cached against evaluated prompt tokens, by probe", bars)
-
-
-def timelines(report: Report, turns: Sequence[LoggedTurn], url_of: TurnUrl) -> list[Timeline]:
+def timelines(report: RunReport, turns: Sequence[LoggedTurn], url_of: TurnUrl) -> list[Timeline]:
     """A timeline of each turn's fan-out, all on one scale."""
     bars = [_timeline_bars(report.calls_by_turn[turn.index]) for turn in turns]
     walls = [max(bar.end for bar in each) for each in bars]
@@ -92,33 +87,6 @@ def _mark(after_turn: int, switch: LoggedSwitch) -> Mark:
     return Mark(after_turn, switch.tokens_after, "Restore or undo", text, "violet")
 
 
-def _cache_bar(totals: Totals) -> Bar:
-    cached, evaluated = totals.cached.floor, totals.evaluated.floor
-    parts: list[tuple[float, Tone, str]] = [
-        (cached, "green", "Cached"),
-        (evaluated, "violet", "Evaluated"),
-        (totals.prompt.floor - cached - evaluated, "grey", "Not reported"),
-    ]
-    segments = [Segment(n, tone, name, f"{number(n)} tokens") for n, tone, name in parts]
-    return Bar(totals.label, segments, _cache_note(totals))
-
-
-def _cache_note(totals: Totals) -> str:
-    prompt = totals.prompt
-    if not prompt.floor and prompt.unknown_parts:
-        return "tokens not reported"
-    if not prompt.floor:
-        return "failed" if totals.failed else "no model call"
-    if totals.cached_share is not None:
-        return f"{percent(totals.cached_share)} of {prompt.as_tokens} cached"
-    if totals.estimated_cached:
-        return (
-            f"est. {percent(totals.estimated_cached / prompt.floor)} of {prompt.as_tokens} cached"
-        )
-    known = totals.cached.floor
-    return f"{totals.cached.as_tokens} cached" if known else f"{prompt.as_tokens}, cache unknown"
-
-
 def _timeline_bars(calls: Sequence[Call]) -> list[Bar]:
     bars = [_timeline_bar(call) for call in calls if call.is_probe and not call.superseded]
     for call in calls:
@@ -133,10 +101,6 @@ def _timeline_bar(call: Call, start: float = 0) -> Bar:
         replace(TIMELINE_KEYS[key], value=ms, text=duration(ms)) for key, ms in phases.items()
     ]
     return Bar(call.label, segments, duration(call.latency_ms), start=start)
-
-
-def _dollar_tick(value: float) -> str:
-    return f"${value:,.7f}".rstrip("0").rstrip(".")
 
 
 def _time_tick(milliseconds: float) -> str:

@@ -1,4 +1,4 @@
-"""A report, from a stored run or from a `fanout.jsonl`."""
+"""A Run's report, from a stored run or from a `fanout.jsonl`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from compaction.context.json_values import Json, known
 from explorer.common.errors import Refusal
 from explorer.common.figures import dollars, duration, number
 from explorer.runs.files.directory.fanout_log import FANOUT, figures_line
@@ -14,20 +15,31 @@ from explorer.runs.files.transfer.bundles import run_folders
 from explorer.runs.files.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.files.transfer.original import logged_turns
 from explorer.runs.report.calls import Call, calls_of
-from explorer.runs.report.totals import Savings, Totals
+from explorer.runs.report.totals import Savings, TimedTotals
 from explorer.runs.store.runs import as_title, find_run
+from explorer.usage.report import Report
 
 _KIND_ORDER = ("answer", "annotation", "baseline", "overhead")
 
 
-class Report:
+class RunReport(Report):
+    csv_columns = (
+        "turnIndex", "kind", "id", "label", "model", "cacheState", "superseded",
+        "promptTokens", "cachedTokens", "evaluatedTokens", "cacheWriteTokens", "completionTokens",
+        "cachedShareEstimate", "costUsd", "latencyMs", "queuedMs", "promptMs", "error",
+    )  # fmt: skip
+
+    total: TimedTotals
+
     def __init__(self, run_id: str, title: str, turns: Sequence[LoggedTurn]) -> None:
         self.run_id, self.title, self.turns = run_id, title, turns
         self.calls_by_turn = {turn.index: list(calls_of(turn)) for turn in turns}
         self.calls = [call for calls in self.calls_by_turn.values() for call in calls]
-        self.total = Totals.of("Total", self.calls)
-        self.answers = Totals.of("Answers", [c for c in self.calls if c.kind == "answer"])
-        self.fanouts = Totals.of("Probes", [c for c in self.calls if c.kind != "answer"])
+        self.total = TimedTotals.of_calls("Total", self.calls)
+        self.answers = TimedTotals.of_calls(
+            "Answers", [c for c in self.calls if c.kind == "answer"]
+        )
+        self.fanouts = TimedTotals.of_calls("Probes", [c for c in self.calls if c.kind != "answer"])
         """Overheads count here, since only fanning out brings them about."""
 
     @classmethod
@@ -71,11 +83,11 @@ class Report:
         return cls(ordered[0].run_id, as_title(ordered[0].user_text) or "Run", ordered)
 
     @cached_property
-    def by_probe(self) -> list[Totals]:
+    def by_probe(self) -> list[TimedTotals]:
         groups: dict[tuple[str, str], list[Call]] = defaultdict(list)
         for call in sorted(self.calls, key=lambda call: _KIND_ORDER.index(call.kind)):
             groups[call.kind, call.id].append(call)
-        return [Totals.of(calls[-1].label, calls) for calls in groups.values()]
+        return [TimedTotals.of_calls(calls[-1].label, calls) for calls in groups.values()]
 
     @cached_property
     def savings(self) -> Savings:
@@ -101,17 +113,46 @@ class Report:
             text += f" Writing to it cost about {dollars(-saved.usd)} more than it saved."
         return text
 
-    @property
-    def notes(self) -> list[str]:
-        """The caveats that go with the totals."""
-        counts = {
-            "Without a known price": self.total.cost.unknown_parts,
-            "Without a reported cached count": self.total.cached.unknown_parts,
-            "Replaced by a later run of the probe, and still counted": sum(
-                call.superseded for call in self.calls
-            ),
+    def groups(self) -> list[TimedTotals]:
+        return self.by_probe
+
+    def caveats(self) -> dict[str, int]:
+        replaced = sum(call.superseded for call in self.calls)
+        return super().caveats() | {
+            "Replaced by a later run of the probe, and still counted": replaced
         }
-        return [f"{what}: {n:,} of {len(self.calls):,} calls." for what, n in counts.items() if n]
+
+    def csv_rows(self) -> list[Json]:
+        return [call.to_json() for call in self.calls]
+
+    def to_json(self) -> Json:
+        return {
+            "runId": self.run_id,
+            "title": self.title,
+            "total": self.total.to_json(),
+            "answers": self.answers.to_json(),
+            "fanouts": self.fanouts.to_json(),
+            "probes": [
+                {"id": t.calls[0].id, "kind": t.calls[0].kind, "label": t.label, **t.to_json()}
+                for t in self.by_probe
+            ],
+            "cacheSaved": known(
+                tokens=self.total.cached.exact,
+                tokensEstimate=self.total.estimated_cached or None,
+                usdEstimate=self.savings.usd,
+                msEstimate=self.savings.ms and round(self.savings.ms),
+            ),
+            "turns": [self._turn_json(turn) for turn in self.turns],
+        }
+
+    def _turn_json(self, turn: LoggedTurn) -> Json:
+        return {
+            "index": turn.index,
+            "contextTokensBefore": turn.context_tokens_before,
+            "contextTokensAfter": turn.context_tokens_after,
+            "switches": [s.model_dump(by_alias=True, exclude_none=True) for s in turn.switches],
+            "calls": [call.to_json() for call in self.calls_by_turn[turn.index]],
+        }
 
 
 def _original_switch(logged: LoggedTurn, newest: LoggedTurn) -> LoggedSwitch | None:

@@ -1,61 +1,72 @@
-"""Adding calls up, and what the cache saved on them."""
+"""A Run's calls added up, and what the cache saved on them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import Self
 
+from compaction.context.json_values import Json, known
 from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Rates
 from explorer import providers
+from explorer.common.figures import duration, number
 from explorer.runs.report.calls import Call
-from explorer.runs.report.sums import Sum
+from explorer.usage.sums import Sum
+from explorer.usage.totals import Totals
 
 _TIMEABLE_TOKENS = 100
 """Below this, a prompt's reading time is mostly overhead."""
 
 
-@dataclass(frozen=True, slots=True)
-class Totals:
-    label: str
+@dataclass(frozen=True)
+class TimedTotals(Totals):
+    """A Run also knows how long its calls took."""
+
+    headings = (
+        "Calls", "Failed", "Prompt", "Cached", "Evaluated", "Output", "Cost",
+        "Median latency", "Median queue",
+    )  # fmt: skip
+
     calls: Sequence[Call]
-    failed: int
-    prompt: Sum
-    cached: Sum
-    evaluated: Sum
-    output: Sum
-    cost: Sum
     latency: Sum
     median_latency_ms: float | None
     median_queued_ms: float | None
 
     @classmethod
-    def of(cls, label: str, calls: Sequence[Call]) -> Self:
-        usages = [call.usage for call in calls]
+    def of_calls(cls, label: str, calls: Sequence[Call]) -> Self:
         latencies = [call.latency_ms for call in calls if call.latency_ms is not None]
+        totals = Totals.of(label, [call.usage for call in calls])
         return cls(
-            label,
-            calls,
-            failed=sum(call.error is not None for call in calls),
-            prompt=Sum.of(usage.prompt for usage in usages),
-            # A call that read nothing has nothing unknown about its cache.
-            cached=Sum.of(0 if usage.prompt == 0 else usage.cached for usage in usages),
-            evaluated=Sum.of(0 if usage.prompt == 0 else usage.evaluated for usage in usages),
-            output=Sum.of(usage.output for usage in usages),
-            cost=Sum.of(usage.cost_usd for usage in usages),
+            **vars(replace(totals, failed=sum(call.error is not None for call in calls))),
+            calls=calls,
             latency=Sum.of(call.latency_ms for call in calls),
             median_latency_ms=median(latencies) if latencies else None,
             median_queued_ms=median(call.queued_ms for call in calls) if calls else None,
         )
 
     @property
-    def cached_share(self) -> float | None:
-        cached, prompt = self.cached.exact, self.prompt.exact
-        return cached / prompt if cached is not None and prompt else None
+    def cells(self) -> list[str]:
+        return [
+            number(self.count),
+            number(self.failed),
+            *(each.as_tokens for each in (self.prompt, self.cached, self.evaluated, self.output)),
+            self.cost.as_dollars,
+            duration(self.median_latency_ms),
+            duration(self.median_queued_ms),
+        ]
+
+    def sums(self) -> dict[str, Sum]:
+        return super().sums() | {"latencyMs": self.latency}
+
+    def to_json(self) -> Json:
+        return super().to_json() | known(
+            failed=self.failed,
+            medianLatencyMs=self.median_latency_ms,
+            medianQueuedMs=self.median_queued_ms,
+        )
 
     @property
     def estimated_cached(self) -> int:
-        """Cached tokens estimated from timings, for calls whose backend reports no count."""
         shares = ((call.cached_share_estimate or 0, call.usage.prompt or 0) for call in self.calls)
         return round(sum(share * prompt for share, prompt in shares))
 

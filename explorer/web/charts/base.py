@@ -7,7 +7,10 @@ from typing import Any, ClassVar, Literal
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-Tone = Literal["blue", "orange", "green", "violet", "red", "grey", "faint"]
+Tone = Literal[
+    "blue", "orange", "green", "violet", "red", "grey", "faint",
+    "slate", "teal", "sky", "pink", "yellow", "brown", "lime",
+]  # fmt: skip
 
 
 class Chart(ABC):
@@ -33,6 +36,10 @@ def ticks(top: float, *, whole: bool = False, most: int = 4) -> list[float]:
 def share(value: float, total: float) -> str:
     """Where a value lies on the plot, in percent."""
     return f"{round(100 * value / total, 2) if total else 0:g}"
+
+
+def dollar_tick(value: float) -> str:
+    return f"${value:,.7f}".rstrip("0").rstrip(".")
 
 
 def compact_number(value: float) -> str:

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import IO
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from explorer.common.errors import Refusal
 from explorer.runs.files.directory import disk, layout
 from explorer.runs.models import Run
+from explorer.web.http import download
 
 
 def export_to(run: Run, path: Path) -> Path:
@@ -65,11 +65,6 @@ def zip_response(runs: Sequence[Run]) -> HttpResponse:
     write_zip(runs, archive := io.BytesIO())
     name = f"run-{runs[0].id}.zip" if len(runs) == 1 else f"{len(runs)}-runs.zip"
     return download(archive.getvalue(), "application/zip", name)
-
-
-def download(content: str | bytes, content_type: str, name: str) -> HttpResponse:
-    disposition = content_disposition_header(True, name)
-    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
 
 
 def _files(run: Run) -> dict[str, bytes]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from explorer.common.figures import UNKNOWN, dollars, duration, number
+from explorer.common.figures import UNKNOWN, dollars, duration, number, rough_dollars
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,10 @@ class Sum:
     @property
     def as_dollars(self) -> str:
         return self._show(dollars)
+
+    @property
+    def as_rough_dollars(self) -> str:
+        return self._show(rough_dollars)
 
     @property
     def as_duration(self) -> str:
