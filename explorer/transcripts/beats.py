@@ -77,13 +77,17 @@ def context_at(
     entries: Sequence[Entry], beat: int | None = None, *, whole: bool = False
 ) -> list[Message]:
     """The context at the end of a Beat (by default the last), as `context_of` gives it."""
-    if beat is None:
-        return context_of(entries, whole=whole)
+    return context_of(
+        entries if beat is None else entries[: end_of_beat(entries, beat)], whole=whole
+    )
+
+
+def end_of_beat(entries: Sequence[Entry], beat: int) -> int:
     ends = {number: end for number, _, end in _spans(entries)}
     if beat not in ends:
         choices = f"choose {min(ends)} to {max(ends)}" if ends else "this session has none"
         raise ValueError(f"There is no beat {beat}: {choices}.")
-    return context_of(entries[: ends[beat]], whole=whole)
+    return ends[beat]
 
 
 def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message]:
