@@ -127,8 +127,8 @@ def test_no_other_page_has_a_violation(provider, tmp_path, new_page):
         tabs = ["", "/beats", "/phases", "/facts", "/diff", "/transcript?q=cart", "/compactions"]
         paths = [
             f"/runs/{run.id}/turns/2/compare",
-            *(f"/explorations/{each}" for each in [*lists, "ranked?q=cart"]),
-            *(session + tab for tab in tabs),
+            *(f"/explorations/{each}" for each in [*lists, "ranked?q=cart", "usage?days=all"]),
+            *(session + tab for tab in [*tabs, "/overview"]),
             "/no-such-page",
         ]
         for look in ("dark", "phone"):

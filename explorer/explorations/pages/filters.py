@@ -15,6 +15,7 @@ EVERYTHING = "all"
 WINDOWS = {"1": "24 hours", "7": "7 days", str(RECENT_DAYS): "30 days", EVERYTHING: "Everything"}
 """The time windows on offer, in the order of their keyboard shortcuts, 1 to 4."""
 
+_ORDERS = {"newest": "Newest first", "cost": "By cost", "fullness": "By fullness"}
 _MOST_PROJECTS = 300
 
 
@@ -26,6 +27,7 @@ class _FiltersForm(Address):
     session = Whole()
     anywhere = Flag()
     digest = ChoiceField(choices=list(zip(STATES, STATES, strict=True)), initial="")
+    sort = ChoiceField(choices=_ORDERS, initial="newest")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +41,14 @@ class Filters:
     anywhere: bool = False
     digest: str = ""
     """A key of `STATES`."""
+    order: str = "newest"
 
     @classmethod
     def read(cls, params: QueryDict) -> Self:
         form = _FiltersForm.read(params)
-        return cls(form.pop("q"), form.pop("days"), source=form.pop("tool"), **form)
+        return cls(
+            form.pop("q"), form.pop("days"), source=form.pop("tool"), order=form.pop("sort"), **form
+        )
 
     @property
     def window_label(self) -> str:
@@ -52,7 +57,7 @@ class Filters:
     @property
     def narrows(self) -> bool:
         """Whether anything but time and the query leaves sessions out."""
-        return self != Filters(self.query, self.window, anywhere=self.anywhere)
+        return self != Filters(self.query, self.window, anywhere=self.anywhere, order=self.order)
 
     def sessions(self, *, ever: bool = False) -> SessionQuerySet:
         """The sessions that pass, sub-agents included. A search ignores the time window."""
@@ -70,6 +75,7 @@ class Filters:
         projects = list(dict.fromkeys(filter(None, [self.project, *(row[0] for row in used)])))
         return {
             "windows": WINDOWS,
+            "orders": _ORDERS,
             "projects": _labelled(projects[:_MOST_PROJECTS]),
             "tools": sorted(filter(None, {self.source, *(row[1] for row in used)})),
         }

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -13,14 +14,15 @@ from django.views.decorators.http import require_safe
 from compaction.formats.plain_text import full_text
 from explorer.explorations.drafts.store import read_draft
 from explorer.explorations.lookup import resolve
-from explorer.explorations.models import BeatRow, SourceSession
+from explorer.explorations.models import BeatRow, ContentsRow, SourceSession
 from explorer.explorations.own_compactions import compare
 from explorer.explorations.pages.blocks import fold
-from explorer.explorations.pages.growth import GrowthChart
 from explorer.explorations.pages.tabs import get_session, render_tab
+from explorer.explorations.pages.usage_charts import growth_chart
 from explorer.explorations.search.query import Query
 from explorer.transcripts.registry import describe_skipped
-from explorer.web.charts import Bar, BarChart, Segment
+from explorer.usage.items import within
+from explorer.web.charts import Bar, BarChart, LineChart, Segment
 from explorer.web.forms import Place
 
 BEATS_PER_PAGE = 50
@@ -41,14 +43,12 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     session = get_session(pk)
     calls = list(session.tools.items())[:_TOOLS_SHOWN]
     bars = [Bar(name, [Segment(number, "green")], f"{number:,}") for name, number in calls]
-    root = session.project.rstrip("/\\")
     shown = {
-        "growth": GrowthChart.of(session),
         "first": session.beat_rows.first(),
         "last": session.beat_rows.last(),
         "tool_chart": BarChart("Tool calls", bars) if bars else None,
-        "files": [_within(root, name) for name in session.files[:_FILES_SHOWN]],
-        "subagents": _subagents(session),
+        "files": [within(session.project, name) for name in session.files[:_FILES_SHOWN]],
+        "subagents": subagents_of(session),
         "origin": SourceSession.objects.filter(public_id=session.forked_from).first(),
         "skipped": describe_skipped(session.file.skipped) if session.file else "",
     }
@@ -67,7 +67,7 @@ def beats(request: HttpRequest, pk: int) -> HttpResponse:
     started = _started_in(session, rows)
     shown = {
         "page": page,
-        "growth": GrowthChart.of(session),
+        "growth": _growth(session) if session.beat_count > 1 else None,
         "beats": [(row.beat, started[row.number]) for row in rows],
     }
     return render_tab(request, session, "explorations/beats.html", shown)
@@ -127,7 +127,7 @@ def _page(request: HttpRequest, total: int, size: int, place: int | None) -> "Pa
     return Paginator(range(total), size).get_page(number)
 
 
-def _subagents(session: SourceSession) -> list[SourceSession]:
+def subagents_of(session: SourceSession) -> list[SourceSession]:
     subagents = SourceSession.objects.matching().filter(parent=session).defer("files", "tools")
     return list(subagents.order_by("started_at", "pk")[:_SUBAGENTS_SHOWN])
 
@@ -135,7 +135,7 @@ def _subagents(session: SourceSession) -> list[SourceSession]:
 def _started_in(session: SourceSession, rows: Sequence[BeatRow]) -> dict[int, list[SourceSession]]:
     """The sub-agents by the Beat that was under way when each began."""
     started: dict[int, list[SourceSession]] = defaultdict(list)
-    if rows and (subagents := _subagents(session)):
+    if rows and (subagents := subagents_of(session)):
         nearby = session.beat_rows.filter(number__range=(rows[0].number, rows[-1].number + 1))
         times = list(nearby.exclude(at=None).values_list("number", "at"))
         for subagent in subagents:
@@ -144,6 +144,14 @@ def _started_in(session: SourceSession, rows: Sequence[BeatRow]) -> dict[int, li
     return started
 
 
-def _within(root: str, path: str) -> str:
-    is_inside = root and path.startswith((f"{root}/", f"{root}\\"))
-    return path[len(root) + 1 :] if is_inside else path
+def _growth(session: SourceSession) -> LineChart | None:
+    """A click on a call leads to its Beat."""
+    contents = ContentsRow.contents_of(session)
+    starts = list(session.beat_rows.values_list("start", "number"))
+
+    def url_of(call: int) -> str:
+        position = contents.steps[contents.step_of_call(call)].position
+        _, number = starts[max(bisect_right(starts, position, key=itemgetter(0)) - 1, 0)]
+        return f"?beat={number}#beat-{number}"
+
+    return growth_chart(contents, url_of) if contents.steps else None

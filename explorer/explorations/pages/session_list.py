@@ -72,7 +72,7 @@ def rows_for(sessions: Sequence[SourceSession]) -> list[Row]:
 
 
 def _list(filters: Filters, params: QueryDict) -> dict[str, Any]:
-    chosen = filters.sessions().top_level()
+    chosen = filters.sessions().top_level().sorted_by(filters.order)
     start = Place.read(params)["from"] or 0
     end, total = start + SESSIONS_PER_PAGE, chosen.count()
     return {

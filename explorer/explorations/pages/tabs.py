@@ -21,7 +21,8 @@ class Tab:
 
 
 TABS = (
-    Tab("session", "Overview", "o"),
+    Tab("session", "Usage", "u"),
+    Tab("about", "Overview", "o"),
     Tab("beats", "Beats", "b"),
     Tab("phases", "Phases", "h"),
     Tab("facts", "Facts", "f"),

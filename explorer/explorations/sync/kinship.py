@@ -24,7 +24,10 @@ def link() -> None:
     for start in range(0, len(waiting), _BATCH_SESSIONS):
         batch = waiting[start : start + _BATCH_SESSIONS]
         with take_turn():
-            totals.sum_calls({*batch, *_mark_copies(batch)})
+            changed = _mark_copies(batch)
+            totals.sum_calls({*batch, *changed})
+            for session in SourceSession.objects.filter(pk__in=changed):
+                totals.rank_again(session)
     totals.add_subagents()
 
 

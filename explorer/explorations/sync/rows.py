@@ -18,10 +18,12 @@ from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
 from compaction.formats.records import to_record
 from explorer.explorations.search.query import spaced_out
+from explorer.explorations.sync.rankings import Rankings, rankings_of
 from explorer.transcripts.beats import Beat, find_beats
 from explorer.transcripts.calls import CALL_COLUMNS, Call, fullness
 from explorer.transcripts.overhead import Preamble
 from explorer.transcripts.transcript import Entry, Transcript
+from explorer.usage.measurement import measure
 
 CALL_VALUES = ("number", "key", "preamble", "cost_usd", *CALL_COLUMNS)
 
@@ -57,6 +59,8 @@ class Rows:
     """Each has the columns of `CALL_VALUES`."""
     overhead: tuple[str, str] | None
     """The columns of an OverheadRow, if there is anything to put in one."""
+    contents: bytes
+    rankings: Rankings
 
 
 def rows_of(transcript: Transcript, path: Path) -> Rows:
@@ -100,7 +104,14 @@ def rows_of(transcript: Transcript, path: Path) -> Rows:
         "files": [name for name, _ in files.most_common(_MOST_FILES)],
         **_spending(transcript.calls, costs),
     }
-    return Rows(session, entries, beats, *_call_values(transcript, costs))
+    contents = measure(
+        transcript.entries, transcript.calls, transcript.attachments, transcript.project
+    )
+    place = transcript.project, transcript.source, updated_at
+    rankings = rankings_of(transcript.calls, contents, *place)
+    return Rows(
+        session, entries, beats, *_call_values(transcript, costs), contents.pack(), rankings
+    )
 
 
 def stored_time(moment: datetime | None) -> str | None:

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from django.db import connection
 
-from explorer.explorations.models import SourceSession, UsageRow
+from explorer.explorations.models import BreakRow, ContentsRow, FileRow, SourceSession, UsageRow
+from explorer.explorations.sync.rankings import BREAK_VALUES, FILE_VALUES, rankings_of
 from explorer.explorations.sync.turns import take_turn
 
 _BY_HOUR = """
@@ -46,6 +47,21 @@ def sum_calls(sessions: Collection[int]) -> None:
         cursor.executemany(f"DELETE FROM {UsageRow._meta.db_table} WHERE session_id = %s", keys)
         cursor.executemany(_BY_HOUR, keys)
         cursor.executemany(_BY_SESSION, keys)
+
+
+def rank_again(session: SourceSession) -> None:
+    """Its breaks and files were first stored as if none of its calls were a copy."""
+    place = session.project, session.source, session.updated_at
+    contents = ContentsRow.contents_of(session)
+    breaks, files = rankings_of(session.calls(), contents, *place, session.copied_calls())
+    session.break_rows.all().delete()
+    session.file_rows.all().delete()
+    BreakRow.objects.bulk_create(
+        BreakRow(session=session, **dict(zip(BREAK_VALUES, row, strict=True))) for row in breaks
+    )
+    FileRow.objects.bulk_create(
+        FileRow(session=session, **dict(zip(FILE_VALUES, row, strict=True))) for row in files
+    )
 
 
 def add_subagents() -> None:

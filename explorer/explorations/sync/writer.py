@@ -5,10 +5,11 @@ that is killed leaves at most some leading entries, which the next one carries o
 """
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from itertools import count
+from operator import attrgetter
 from typing import Any, Literal
 
 import orjson
@@ -18,13 +19,17 @@ from django.db.models import Model, Q, QuerySet
 
 from explorer.explorations.models import (
     BeatRow,
+    BreakRow,
     CallRow,
+    ContentsRow,
     EntryRow,
+    FileRow,
     OverheadRow,
     SourceFile,
     SourceSession,
 )
 from explorer.explorations.sync import kinship
+from explorer.explorations.sync.rankings import BREAK_VALUES, FILE_VALUES
 from explorer.explorations.sync.rows import CALL_VALUES, EntryValues, Rows, stored_time
 from explorer.explorations.sync.turns import take_turn
 from explorer.transcripts.beats import Beat
@@ -36,6 +41,16 @@ Columns = dict[str, Any]
 _BATCH_ROWS = 2000
 _BATCH_CHARS = 2_000_000
 _BEAT_COLUMNS = [field.name for field in fields(Beat)]
+_beat_values = attrgetter(*_BEAT_COLUMNS)
+_REPLACED: dict[type[Model], tuple[Sequence[str], Callable[[Rows], Iterable[Iterable[Any]]]]] = {
+    BeatRow: (_BEAT_COLUMNS, lambda rows: (map(_cell, _beat_values(b)) for b in rows.beats)),
+    CallRow: (CALL_VALUES, lambda rows: rows.calls),
+    OverheadRow: (("preambles", "attachments"), lambda rows: filter(None, [rows.overhead])),
+    ContentsRow: (("packed",), lambda rows: [[rows.contents]]),
+    BreakRow: (BREAK_VALUES, lambda rows: rows.rankings.breaks),
+    FileRow: (FILE_VALUES, lambda rows: rows.rankings.files),
+}
+"""The tables that are written afresh for a changed session: their columns, and their rows."""
 _INDEX = """
     INSERT INTO explorations_search (rowid, body)
     SELECT id, text || ' ' || extra || ' ' || grams FROM explorations_entryrow WHERE id > %s
@@ -55,7 +70,7 @@ class Writer:
         self._files: dict[int, Columns] = {}
         self._sessions: dict[int, Columns] = {}
         self._rewritten: dict[int, Rows] = {}
-        """Sessions whose Beats and calls are to be replaced."""
+        """Sessions whose rows in `_REPLACED` are due."""
         self._entries: list[tuple[Any, ...]] = []
         self._chars = 0
 
@@ -95,21 +110,14 @@ class Writer:
     def flush(self) -> None:
         if not (self._files or self._sessions or self._entries):
             return
-        beats = [
-            (pk, *(_cell(getattr(beat, name)) for name in _BEAT_COLUMNS))
-            for pk, rows in self._rewritten.items()
-            for beat in rows.beats
-        ]
-        calls = [(pk, *call) for pk, rows in self._rewritten.items() for call in rows.calls]
-        overheads = [(pk, *rows.overhead) for pk, rows in self._rewritten.items() if rows.overhead]
         with take_turn(), connection.cursor() as cursor:
             _upsert(cursor, SourceFile, list(self._files.values()))
             _upsert(cursor, SourceSession, list(self._sessions.values()))
-            for model in (BeatRow, CallRow, OverheadRow):
-                model.objects.filter(session__in=self._rewritten).delete()
-            _insert(cursor, CallRow, ["session_id", *CALL_VALUES], calls)
-            _insert(cursor, OverheadRow, ["session_id", "preambles", "attachments"], overheads)
-            _insert(cursor, BeatRow, ["session_id", *_BEAT_COLUMNS], beats)
+            for model, (columns, values_of) in _REPLACED.items():
+                model._default_manager.filter(session__in=self._rewritten).delete()
+                rewritten = self._rewritten.items()
+                values = ((pk, *each) for pk, rows in rewritten for each in values_of(rows))
+                _insert(cursor, model, ["session_id", *columns], values)
             indexed = _last_id(EntryRow)
             _insert(cursor, EntryRow, ["session_id", *EntryValues._fields], self._entries)
             # One statement, not a trigger: FTS5 writes a segment to disk at the end of each.

@@ -7,6 +7,7 @@ from django import template
 from django.utils.html import format_html
 
 from explorer.transcripts.registry import SOURCES
+from explorer.usage.items import path_end
 from explorer.web.charts import compact_number
 
 _MARKS = re.compile(r"^#{1,6} |^```\w*$|\*\*|`", re.MULTILINE)
@@ -24,6 +25,20 @@ def tool_label(source: str) -> str:
 def unmarked(text: str) -> str:
     """Markdown as running text, for an excerpt that is too small to lay out."""
     return _MARKS.sub("", text)
+
+
+@register.filter
+def tail(name: str, length: int = 44) -> str:
+    return path_end(name, length)
+
+
+@register.filter
+def pause(seconds: int | None) -> str:
+    if seconds is None:
+        return "–"
+    if seconds < 100:
+        return f"{seconds} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:,.0f} h"
 
 
 @register.filter

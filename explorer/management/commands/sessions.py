@@ -9,8 +9,9 @@ from explorer.management.sessions.list import LIST
 from explorer.management.sessions.show import SHOW
 from explorer.management.sessions.subcommand import Invocation, add_subcommands
 from explorer.management.sessions.sync import SYNC, mention_skipped, sync_first
+from explorer.management.sessions.usage import USAGE
 
-SUBCOMMANDS = (SYNC, LIST, SHOW, BEATS, GREP, INDEX, SEARCH, ANALYZE, DIGEST)
+SUBCOMMANDS = (SYNC, LIST, SHOW, BEATS, GREP, USAGE, INDEX, SEARCH, ANALYZE, DIGEST)
 
 
 class Command(command.Command):
@@ -23,5 +24,5 @@ class Command(command.Command):
     def run(self, options: Namespace, out: Output) -> None:
         report = sync_first(out, options.sessions_dir)
         options.subcommand.run(Invocation(options, out, report))
-        if options.subcommand in (LIST, GREP):  # what was skipped is missing from their answers
+        if options.subcommand in (LIST, GREP, USAGE):  # their answers lack what was skipped
             mention_skipped(out, report)

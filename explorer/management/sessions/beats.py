@@ -15,10 +15,14 @@ def _run(call: Invocation) -> None:
         call.out.json([beat.to_json() for beat in beats])
     elif beats:
         columns = [*figures("Beat", "Context"), Column("Prompt, tools and outcome", ratio=1)]
-        rows = ((str(b.number), f"~{number(b.context_tokens)}", _story(b)) for b in beats)
+        rows = ((str(b.number), _size(b), _story(b)) for b in beats)
         call.out.table(columns, rows)
     else:
         call.out.text("This session has no beats: nothing in it was asked or answered.")
+
+
+def _size(beat: Beat) -> str:
+    return number(beat.reported_tokens) if beat.reported_tokens else f"~{beat.context_tokens:,}"
 
 
 def _story(beat: Beat) -> Text:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from rich.table import Column
 
 from compaction.context.json_values import Json
+from explorer.common.figures import percent
 from explorer.console.output import number, one_line, utc_time
 from explorer.explorations.lookup import short_id
-from explorer.explorations.models import RECENT_DAYS, SourceSession
+from explorer.explorations.models import ORDERS, RECENT_DAYS, SourceSession
 from explorer.management.sessions.subcommand import (
     Invocation,
     Subcommand,
@@ -21,13 +22,13 @@ from explorer.transcripts.survey import silent_stores
 
 Children = dict[int | None, list[SourceSession]]
 
-_WIDE = 130
+_WIDE = 150
 _COLUMNS = {
-    "Id": 0, "Updated": 60, "Tool": 90, "Project": 110,
-    "Beats": 75, "Calls": _WIDE, "Output": _WIDE, "Title": 0,
+    "Id": 0, "Updated": 60, "Tool": 100, "Project": 120,
+    "Beats": 90, "Calls": _WIDE, "Output": _WIDE, "Full": 70, "Cost": 70, "Title": 0,
 }  # fmt: skip
 """Each column, with the least terminal width at which it is shown."""
-_FIGURES = ("Beats", "Calls", "Output")
+_FIGURES = ("Beats", "Calls", "Output", "Full", "Cost")
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
@@ -35,12 +36,17 @@ def _add_arguments(parser: ArgumentParser) -> None:
         "--all", action="store_true", help=f"everything, not only the last {RECENT_DAYS} days"
     )
     add_filters(parser)
-    parser.add_argument("--limit", type=positive, help="only the newest LIMIT sessions")
+    parser.add_argument("--sort", choices=ORDERS, default="newest", help="which come first")
+    parser.add_argument("--limit", type=positive, help="only the first LIMIT sessions")
 
 
 def _run(call: Invocation) -> None:
     options, out = call.options, call.out
-    chosen = filtered(options, None if options.all else RECENT_DAYS).top_level()[: options.limit]
+    chosen = (
+        filtered(options, None if options.all else RECENT_DAYS)
+        .top_level()
+        .sorted_by(options.sort)[: options.limit]
+    )
     children: Children = defaultdict(list)
     for subagent in SourceSession.objects.matching().exclude(parent=None).defer("files").reverse():
         children[subagent.parent_id].append(subagent)
@@ -91,6 +97,8 @@ def _cells(session: SourceSession, depth: int, *, wide: bool) -> dict[str, str]:
         "Beats": number(session.beat_count),
         "Calls": number(session.tool_calls),
         "Output": number(session.output_tokens),
+        "Full": percent(session.fullness) if session.fullness else "–",
+        "Cost": session.cost.as_rough_dollars if session.cost else "–",
         "Title": "  " * (depth - 1) + "└ " * bool(depth) + one_line(session.title, 80),
     }
 

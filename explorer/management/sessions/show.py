@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 
 from compaction.context.json_values import Json, known
 from compaction.formats.records import to_json
+from explorer.common.figures import percent
 from explorer.console.output import Output, number, one_line, utc_time
 from explorer.digests.models import digest_of
 from explorer.explorations.models import SourceSession
@@ -59,7 +60,9 @@ def _describe(out: Output, session: SourceSession, subagents: list[SourceSession
             "Time": f"{utc_time(session.started_at)} to {utc_time(session.updated_at)}",
             "Beats": number(session.beat_count)
             + (f", and {abandoned:,} on abandoned branches" if abandoned else ""),
-            "Context": f"about {session.context_tokens:,} tokens",
+            "Context": f"{'' if session.reported_tokens else 'about '}{session.size:,} tokens"
+            + (f", {percent(session.fullness)} of the window" if session.fullness else ""),
+            "Cost": session.cost.as_rough_dollars if session.cost else "",
             "Compactions": number(session.compactions) if session.compactions else "",
             "Output tokens": (
                 "not recorded" if session.output_tokens is None else number(session.output_tokens)

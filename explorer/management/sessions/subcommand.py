@@ -71,12 +71,16 @@ def add_filters(parser: ArgumentParser) -> None:
     parser.add_argument("--days", type=positive, help="only sessions of the last DAYS days")
 
 
+def chosen_project(options: Namespace) -> str:
+    project: str = options.project or ""
+    if project and (folder := Path(project).expanduser()).is_dir() and not folder.is_absolute():
+        return str(folder.resolve())
+    return project
+
+
 def filtered(options: Namespace, default_days: int | None = None) -> SessionQuerySet:
     """The sessions that the options of `add_filters` choose."""
-    project = options.project or ""
-    if project and (folder := Path(project).expanduser()).is_dir() and not folder.is_absolute():
-        project = str(folder.resolve())
     days = options.days and min(options.days, 36_500)
     return SourceSession.objects.matching(
-        days=days or default_days, project=project, source=options.source or ""
+        days=days or default_days, project=chosen_project(options), source=options.source or ""
     )

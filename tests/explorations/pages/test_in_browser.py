@@ -60,7 +60,7 @@ def test_the_keys(listing):
     page.keyboard.press("j")
     expect(selected).to_contain_text("Mend the login")
     press(page, "Enter", to=r"/sessions/\d+$")
-    expect(page.get_by_role("group", name="Estimated tokens in the context")).to_be_visible()
+    expect(page.get_by_role("group", name="The context at each call")).to_be_visible()
     press(page, "q", to="tool=claude-code")
     expect(selected).to_contain_text("Mend the login")
 

@@ -6,7 +6,6 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from explorer.explorations import SavedExplorationStore
-from explorer.explorations.pages.growth import MOST_COLUMNS, GrowthChart, Size
 from explorer.explorations.sync.syncer import sync, sync_file
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, tool_use
 
@@ -113,15 +112,6 @@ def test_each_compaction_is_measured_against_what_it_replaced(get):
     assert 'title="9456"' not in first
     assert 'title="9456"' in second
     assert 'title="8123"' not in second
-
-
-def test_a_long_chart_keeps_its_peak_and_its_compactions():
-    sizes = [Size(number, 1, 2, 3, None, 0) for number in range(1, 10_001)]
-    sizes[4321], sizes[7000] = Size(4322, 1, 2, 900, None, 0), Size(7001, 1, 0, 0, None, 1)
-    columns = list(GrowthChart(sizes, "").columns())
-    assert len(columns) <= MOST_COLUMNS
-    assert max(column.total for column in columns) == 903
-    assert sum(column.compactions for column in columns) == 1
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The store of Source Sessions. `sync` writes it; everything else only reads."""
+"""Source Sessions, with their files, entries, Beats and calls."""
 
 from collections.abc import Iterator
 from dataclasses import fields
@@ -16,8 +16,10 @@ from explorer.transcripts.beats import Beat
 from explorer.transcripts.calls import CALL_COLUMNS, Call
 from explorer.transcripts.overhead import Attachment, Part, Preamble
 from explorer.transcripts.transcript import Entry, EntryKind
+from explorer.usage.sums import Sum
 
 RECENT_DAYS = 30
+ORDERS = {"newest": (), "cost": ("-total_cost_usd",), "fullness": ("-fullness",)}
 
 
 class SessionFolder(models.Model):
@@ -42,6 +44,16 @@ class SourceFile(models.Model):
         return self.path
 
 
+def in_project(project: str) -> models.Q:
+    """Rows whose `project` is this folder or one below it."""
+    root = project.rstrip("/\\")
+    inside = models.Q(project__in=[project, root or project])
+    for separator in "/\\":  # a range, since SQLite's LIKE ignores case and indexes
+        after = chr(ord(separator) + 1)
+        inside |= models.Q(project__gte=root + separator, project__lt=root + after)
+    return inside
+
+
 class SessionQuerySet(models.QuerySet["SourceSession"]):
     def matching(self, *, days: int | None = None, project: str = "", source: str = "") -> Self:
         """Sessions with messages, sub-agents too. A project takes in the folders below it."""
@@ -49,13 +61,12 @@ class SessionQuerySet(models.QuerySet["SourceSession"]):
         if days is not None:
             sessions = sessions.filter(updated_at__gte=timezone.now() - timedelta(days=days))
         if project:
-            root = project.rstrip("/\\")
-            inside = models.Q(project__in=[project, root or project])
-            for separator in "/\\":  # a range, since SQLite's LIKE ignores case and indexes
-                after = chr(ord(separator) + 1)
-                inside |= models.Q(project__gte=root + separator, project__lt=root + after)
-            sessions = sessions.filter(inside)
+            sessions = sessions.filter(in_project(project))
         return sessions.filter(source=source) if source else sessions
+
+    def sorted_by(self, order: str) -> Self:
+        """By a key of `ORDERS`. Those without the figure come last."""
+        return self.order_by(*ORDERS[order], "-updated_at", "-id")
 
     def top_level(self) -> Self:
         """Without the sub-agents, except those whose parent is not in the store."""
@@ -152,6 +163,17 @@ class SourceSession(models.Model):
     def project_name(self) -> str:
         return Path(self.project.replace("\\", "/")).name
 
+    @property
+    def size(self) -> int:
+        """The last context as the provider counted it, or else as estimated."""
+        return self.reported_tokens or self.context_tokens
+
+    @property
+    def cost(self) -> Sum | None:
+        """With its sub-agents', once it is stored."""
+        usd = self.cost_usd if self.total_cost_usd is None else self.total_cost_usd
+        return None if usd is None else Sum(usd, self.unpriced_calls)
+
     def entries(self, start: int = 0, end: int | None = None) -> Iterator[Entry]:
         """`Transcript.entries[start:end]`, for `beats.context_at` and `beats.context_of`."""
         rows = self.entry_rows.filter(position__gte=start)
@@ -177,6 +199,10 @@ class SourceSession(models.Model):
             )
             for call_id, preamble, *values in rows.values_list("key", "preamble", *CALL_COLUMNS)
         ]
+
+    def copied_calls(self) -> set[int]:
+        """The places among `calls()` of those that another session counts."""
+        return set(self.call_rows.exclude(copy_of=None).values_list("number", flat=True))
 
     def attachments(self) -> list[Attachment]:
         stored = OverheadRow.objects.filter(session=self).values_list("attachments", flat=True)
@@ -338,30 +364,3 @@ class OverheadRow(models.Model):
 
     def __str__(self) -> str:
         return f"Overhead of session {self.pk}"
-
-
-class UsageRow(models.Model):
-    """The sum of one session's calls to one model in one hour, with no call in two rows.
-
-    Totals across sessions read only this table. A sum is null if no call reported that figure.
-    """
-
-    session = models.ForeignKey(SourceSession, models.CASCADE, related_name="usage_rows")
-    hour = models.IntegerField(db_index=True, help_text="Since 1970, so `hour / 24` is a UTC day.")
-    project = models.TextField(blank=True)
-    source = models.TextField()
-    model = models.TextField(blank=True)
-    calls = models.IntegerField()
-    unpriced_calls = models.IntegerField()
-    prompt = models.BigIntegerField(null=True, help_text="All input.")
-    cache_reported = models.BigIntegerField(
-        null=True, help_text="Input with a cache report: the hit rate's divisor."
-    )
-    cached = models.BigIntegerField(null=True)
-    cache_write = models.BigIntegerField(null=True)
-    output = models.BigIntegerField(null=True)
-    reasoning = models.BigIntegerField(null=True)
-    cost_usd = models.FloatField(null=True)
-
-    def __str__(self) -> str:
-        return f"{self.model} in hour {self.hour}"

@@ -1,0 +1,34 @@
+"""The store of Source Sessions. `sync` writes it; everything else only reads."""
+
+from explorer.explorations.models.sessions import (
+    ORDERS,
+    RECENT_DAYS,
+    BeatRow,
+    CallRow,
+    EntryRow,
+    OverheadRow,
+    SessionFolder,
+    SessionQuerySet,
+    SourceFile,
+    SourceSession,
+    in_project,
+)
+from explorer.explorations.models.usage import BreakRow, ContentsRow, FileRow, UsageRow
+
+__all__ = [
+    "ORDERS",
+    "RECENT_DAYS",
+    "BeatRow",
+    "BreakRow",
+    "CallRow",
+    "ContentsRow",
+    "EntryRow",
+    "FileRow",
+    "OverheadRow",
+    "SessionFolder",
+    "SessionQuerySet",
+    "SourceFile",
+    "SourceSession",
+    "UsageRow",
+    "in_project",
+]

@@ -1,0 +1,1 @@
+"""Reports of stored sessions: of one, and across many."""
