@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from math import sqrt
 
 from compaction.context.messages import Message, assistant, system, user
 from compaction.context.model import Model, ModelError, Reply, Request, ToolSpec, complete
@@ -12,6 +11,7 @@ from compaction.context.sizes import estimate_text
 from compaction.context.text import parts
 from compaction.context.usage import Usage
 from compaction.formats.plain_text import full_text, transcript
+from compaction.intervals import wilson
 from compaction.literals.loss import stands_in
 from compaction.questions import ask_about, json_object
 
@@ -42,7 +42,6 @@ _EXCERPT_SIZES = (12, 400)
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[\n。])")
 _LONGEST_ANSWER_WORDS, _LONGEST_ANSWER = 6, 120
 _GUESSABLE = {"yes", "no", "true", "false", "none", "unknown", "user", "assistant", "the"}
-_Z_95 = 1.96
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +89,7 @@ class Score:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the share. It is wide for a short quiz, as it should be."""
-        total, z2 = len(self.answers), _Z_95**2
-        spread = self.correct * (total - self.correct) / total if total else 0
-        centre = (self.correct + z2 / 2) / (total + z2)
-        half = _Z_95 * sqrt(spread + z2 / 4) / (total + z2)
-        return max(centre - half, 0.0), min(centre + half, 1.0)
+        return wilson(self.correct, len(self.answers))
 
 
 async def write_quiz(messages: Sequence[Message], model: Model, *, count: int = 8) -> Quiz:

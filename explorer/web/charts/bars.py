@@ -27,6 +27,8 @@ class Bar:
     url: str = ""
     start: float = 0
     """Where the bar begins, for a timeline."""
+    interval: tuple[float, float] | None = None
+    """Where the true value may lie, drawn as a line across the bar."""
 
     @property
     def end(self) -> float:
@@ -49,7 +51,10 @@ class BarChart(Chart):
         named = (s for bar in self.bars for s in bar.segments if s.name and s.value)
         return {
             "keys": list({s.name: s for s in named}.values()) if self.legend else [],
-            "rows": [(bar, _rectangles(bar, scale)) for bar in self.bars],
+            "rows": [
+                (bar, _rectangles(bar, scale), [share(end, scale) for end in bar.interval or ()])
+                for bar in self.bars
+            ],
         }
 
 

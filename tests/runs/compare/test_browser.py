@@ -26,6 +26,11 @@ def test_see_the_loss_pin_back_edit_copy_and_continue(run, new_page):
     button(sheet, "9312").click()
     expect(sheet.locator(".literal.pinned")).to_be_focused()
     expect(sheet.locator("[data-row=literals] summary")).to_contain_text("2 of 3")
+    requests = sheet.locator("[data-row=requests]")
+    requests.get_by_text("0 of 3").click()
+    requests.get_by_role("button").first.click()
+    expect(requests).to_contain_text("1 of 3")
+    expect(requests.get_by_role("button")).to_have_count(2)  # The row stays unfolded.
 
     button(sheet, "Copy as handoff").click()
     button(sheet, "Copy").click()

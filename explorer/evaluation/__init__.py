@@ -1,0 +1,1 @@
+"""`evaluate`: scoring strategies on the user's own sessions, against what came later."""

@@ -1,0 +1,138 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from compaction import Model, Options, Strategy, get_strategy, strategies
+from compaction.context.text import count
+from explorer import providers
+from explorer.common.errors import Invalid, Refusal, invalid_if
+from explorer.common.figures import dollars
+from explorer.console import command
+from explorer.console.output import Output, number, one_line
+from explorer.evaluation.corpus import Corpus
+from explorer.evaluation.report import default_path, figure, write_report
+from explorer.evaluation.results import Table
+from explorer.evaluation.study import Study
+from explorer.management.sessions.argument import note_skipped
+from explorer.management.sessions.subcommand import positive
+from explorer.runs.store.setups import default_setup
+
+_BUDGET = 4000
+_UNREAD_NAMED = 5
+
+
+class Command(command.Command):
+    help = (
+        "Score the strategies on your own sessions. Each is cut before a prompt, compacted, and "
+        "checked against what came later."
+    )
+
+    def add_options(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("paths", nargs="+", type=Path, metavar="PATH", help="a transcript, or a folder of them")
+        add(
+            "--strategy",
+            action="append",
+            metavar="ID",
+            help="repeat it for several (default: all that need no model)",
+        )
+        add(
+            "--budget",
+            action="append",
+            type=positive,
+            metavar="TOKENS",
+            help=f"repeat it for several (default {_BUDGET})",
+        )
+        add("--cuts", type=positive, default=3, metavar="N", help="the most a session (default 3)")
+        add(
+            "--min-tokens",
+            type=positive,
+            default=20_000,
+            metavar="N",
+            help="cut only where the context is this long (default 20000)",
+        )
+        add("--report", type=Path, metavar="FILE", help="where to write the HTML report")
+        add("--model", metavar="PROVIDER/MODEL", help="who writes, for a strategy that needs one")
+        add("--yes", action="store_true", help="agree to what would be sent to the model")
+
+    def run(self, options: Namespace, out: Output) -> None:
+        budgets, chosen = sorted(set(options.budget or [_BUDGET])), _strategies(options)
+        with invalid_if(ValueError):
+            Options(budget=budgets[-1])
+        if options.report and (options.report.is_dir() or not options.report.parent.is_dir()):
+            raise Invalid(f"Cannot write {options.report}. Name a file in a folder that exists.")
+        study = Study(Corpus(options.paths), chosen, budgets, options.cuts, options.min_tokens)
+        with command.model_loop() as loop:
+            if any(strategy.uses_model for strategy in chosen):
+                study.model = loop.run(_open_model(options.model))
+                with out.progress("Estimating") as progress:
+                    consent = study.consent(progress)
+                out.ask(consent, agreed=options.yes)
+            try:
+                with out.progress("Evaluating") as progress:
+                    loop.run(study.run(progress))
+            except KeyboardInterrupt:
+                if study.tables():
+                    out.note(f"Stopped after {count(study.files_done, 'file')}.")
+                    _tell(study, options, out)
+                raise
+        _tell(study, options, out)
+
+
+def _strategies(options: Namespace) -> list[Strategy]:
+    with invalid_if(ValueError):
+        named = [get_strategy(name) for name in dict.fromkeys(options.strategy or ())]
+    chosen = named or [strategy for strategy in strategies() if not strategy.uses_model]
+    if options.model and not any(strategy.uses_model for strategy in chosen):
+        raise Invalid("--model needs a strategy that uses one: add --strategy summary-and-ledger.")
+    return chosen
+
+
+async def _open_model(name: str | None) -> Model:
+    return providers.open_model(name or (await default_setup()).answer_model)
+
+
+def _tell(study: Study, options: Namespace, out: Output) -> None:
+    unread = list(study.corpus.unread.items())
+    for file, error in unread[:_UNREAD_NAMED]:
+        out.note(f"Passed over {file}. {error}")
+    if len(unread) > _UNREAD_NAMED:
+        out.note(f"And {count(len(unread) - _UNREAD_NAMED, 'more file')}, which --json lists.")
+    note_skipped(out, study.corpus.skipped)
+    if not (tables := study.tables()):
+        raise Refusal(
+            f"In {count(len(study.corpus.files), 'file')}, no prompt was asked of a context of "
+            f"{study.least_tokens:,} tokens or more. Name longer sessions, or lower --min-tokens."
+        )
+    path = (options.report or default_path()).absolute()
+    try:
+        write_report(study, path)
+    finally:  # A report that cannot be written must not take the figures with it.
+        if options.json:
+            out.json(study.to_json() | ({"report": str(path)} if path.exists() else {}))
+        else:
+            for table in tables:
+                _print(table, out)
+    if not options.json:
+        out.text("Shares kept word for word: means over sessions, with their 95% intervals.")
+        if study.usage:
+            out.text(f"Model calls: {dollars(study.usage.cost_usd)}.")
+        out.text(f"Report: {path}")
+
+
+def _print(table: Table, out: Output) -> None:
+    contenders = table.contenders
+    out.text(
+        f"{table.title}: {count(table.cuts, 'cut')} of {count(table.sessions, 'session')}", "bold"
+    )
+    rows = [
+        (label, [figure(each.rows.get(key)) for each in contenders])
+        for key, label in table.rows.items()
+    ]
+    rows.append(("Median tokens", [number(each.tokens_after) for each in contenders]))
+    rows.append(("Cuts over the budget", [number(each.over_budget) for each in contenders]))
+    out.figure_table([each.name for each in contenders], rows)
+    for each in contenders:
+        if each.errors:
+            cuts = count(len(each.errors), "cut")
+            out.text(f"{each.name} failed at {cuts}: {one_line(each.errors[0])}")
+    out.text()
