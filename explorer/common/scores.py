@@ -6,12 +6,14 @@ from statistics import fmean
 from typing import Self
 
 from compaction.context.messages import Message
+from compaction.context.text import shorten
 from compaction.literals.priority import rank
 from compaction.scorecard import LABELS, Scorecard, score
 from compaction.state.excerpts import ends
 from explorer.common.figures import percent
 
 _PIN_TOKENS = 250
+_EXAMPLE = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,8 +81,14 @@ class Scores:
             return []
         labels = max(len(row.label) for row in self.rows)
         figures = max(len(row.figure) for row in self.rows)
-        table = (f"  {row.label:{labels}}  {row.figure:>{figures}}" for row in self.rows)
-        return ["Kept word for word:", *table]
+        lines = ["Kept word for word:"]
+        for row in self.rows:
+            example = f"  lost: {shorten(as_fact(row.lost[0]), _EXAMPLE)}" if row.lost else ""
+            others = f" (+{len(row.lost) - 1:,})" if row.lost[1:] else ""
+            lines.append(f"  {row.label:{labels}}  {row.figure:>{figures}}{example}{others}")
+        if any(row.lost for row in self.rows):
+            lines.append("--json lists the losses, and --pin TEXT keeps one.")
+        return lines
 
 
 def as_fact(text: str) -> str:
