@@ -88,7 +88,7 @@ def _strategies(options: Namespace) -> list[Strategy]:
 
 
 async def _open_model(name: str | None) -> Model:
-    return providers.open_model(name or (await default_setup()).answer_model)
+    return await providers.open_described(name or (await default_setup()).answer_model)
 
 
 def _tell(study: Study, options: Namespace, out: Output) -> None:
