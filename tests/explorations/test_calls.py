@@ -113,7 +113,7 @@ def test_a_better_reading_of_the_same_file_keeps_the_fingerprint():
     file = SourceFile.objects.get()
     SourceFile.objects.update(signature="v0 " + file.signature.partition(" ")[2])
     EntryRow.objects.update(checksum=0)
-    SourceSession.objects.update(fingerprint="as first read")
+    SourceSession.objects.update(fingerprint="as first read", entry_count=3)
 
     assert (sync().files_read, resolve(SESSION).fingerprint) == (1, "as first read")
     path.touch()

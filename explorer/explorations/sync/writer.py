@@ -92,8 +92,9 @@ class Writer:
             pk = session["id"] = stored.pk
             same = _keep_same_entries(stored, rows.entries)
             # A Digest goes stale with the fingerprint, and a better reading is no reason for that.
-            is_unchanged = is_reread or same == len(rows.entries)
-            if is_unchanged and stored.fingerprint and _has_same_outline(stored, session):
+            # It cites Beats, though, so those have to be the same ones.
+            is_unchanged = is_reread or same == len(rows.entries) == stored.entry_count
+            if is_unchanged and stored.fingerprint and stored.beat_count == session["beat_count"]:
                 session["fingerprint"] = stored.fingerprint
         else:
             return "duplicate", stored.pk
@@ -172,11 +173,6 @@ def _is_same_conversation(
         None,
         entries[0].checksum,
     )
-
-
-def _has_same_outline(stored: SourceSession, session: Columns) -> bool:
-    """Whether what a Digest says of a Beat or an entry still points at the same one."""
-    return all(getattr(stored, name) == session[name] for name in ("entry_count", "beat_count"))
 
 
 def _is_fuller(session: Columns, stored: SourceSession) -> bool:
