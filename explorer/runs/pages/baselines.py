@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from compaction import handoff
 from compaction.edits import summary_of
 from explorer.common.errors import Refusal
+from explorer.common.scores import Scores
 from explorer.runs.compare.losses import Loss
 from explorer.runs.engine import actions
 from explorer.runs.pages.forms import AdoptForm, PinForm
@@ -55,7 +56,8 @@ def elsewhere(request: HttpRequest, run_id: str, index: int, probe_id: str) -> H
     card = runs.get_card(run_id, index, probe_id)
     baseline = baseline_of(card, AdoptForm.read(request.POST)["summary"])
     if request.method == "GET":
-        return _sheet(request, "elsewhere", baseline, **destinations())
+        scores = Scores.between(baseline.context.messages, baseline.messages)
+        return _sheet(request, "elsewhere", baseline, scores=scores, **destinations())
     return hand_over(request, run_subject(card.turn.run), baseline.messages)
 
 
