@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from explorer.common.data_folder import data_dir
@@ -21,20 +20,39 @@ class Library:
     def __init__(self, project: Path, *, confined: bool = False) -> None:
         """One that is `confined` opens no session of another project, and no file by its path."""
         self.project, self._confined = project, confined
+        self._readings: dict[Path, tuple[object, Recorded]] = {}
+
+    def already_read(self) -> list[Recorded]:
+        """As they stood then, which is enough to look up a handle: that never changes."""
+        return [recorded for _, recorded in self._readings.values()]
 
     def chain(self, name: str = "") -> Iterator[Recorded]:
         """A session (by default the project's newest), then each one that it was resumed from."""
         path = self._find(name) if name else self._newest()
         if path:
-            yield _cached(_read_transcript, path)
-        yield from _archives(path.name if path else name)
+            yield self._read(_read_transcript, path)
+        yield from self._archives(path.name if path else name)
 
     def everything(self) -> Iterator[Recorded]:
         """The project's sessions, and what they were resumed from."""
         for path in project_sessions(self.project)[:MOST_SESSIONS]:
             with suppress(Invalid, OSError):  # One bad file must not hide the others.
-                yield _cached(_read_transcript, path)
-                yield from _archives(path.name)
+                yield self._read(_read_transcript, path)
+                yield from self._archives(path.name)
+
+    def _archives(self, session: str) -> Iterator[Recorded]:
+        seen = set()
+        while (path := archive_path(session)) not in seen and path.exists():
+            seen.add(path)
+            yield (earlier := self._read(_read_archive, path))
+            session = earlier.id
+
+    def _read(self, read: Callable[[Path], Recorded], path: Path) -> Recorded:
+        status = path.stat()
+        version = (status.st_mtime_ns, status.st_size)
+        if path not in self._readings or self._readings[path][0] != version:
+            self._readings[path] = version, read(path)
+        return self._readings[path][1]
 
     def _newest(self) -> Path:
         if paths := project_sessions(self.project):
@@ -64,14 +82,6 @@ def _as_file(name: str) -> list[Path]:
     return []
 
 
-def _archives(session: str) -> Iterator[Recorded]:
-    seen = set()
-    while (path := archive_path(session)) not in seen and path.exists():
-        seen.add(path)
-        yield (earlier := _cached(_read_archive, path))
-        session = earlier.id
-
-
 def _read_transcript(path: Path) -> Recorded:
     transcript = read_file(path)
     messages = [entry.message for entry in transcript.entries]
@@ -80,18 +90,3 @@ def _read_transcript(path: Path) -> Recorded:
 
 def _read_archive(path: Path) -> Recorded:
     return Recorded(*read_archive(path))
-
-
-def _cached(read: Callable[[Path], Recorded], path: Path) -> Recorded:
-    status, slot = path.stat(), _slot(path)
-    version = (status.st_mtime_ns, status.st_size)
-    if version not in slot:
-        slot.clear()
-        slot[version] = read(path)
-    return slot[version]
-
-
-@lru_cache(maxsize=4 * MOST_SESSIONS)
-def _slot(path: Path) -> dict[tuple[int, int], Recorded]:
-    """Holds one version of a file, so that a growing session does not fill the cache."""
-    return {}

@@ -1,10 +1,10 @@
 """One session's messages, ready to be looked up by handle or searched by words."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
 from math import log
+from typing import NamedTuple
 
 from compaction.context.bridges import is_bridge
 from compaction.context.messages import Message, ToolCall, assistant
@@ -20,8 +20,7 @@ _WORD = re.compile(r"\w(?:\S*\w)?")
 Original = Message | ToolCall
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     session: "Recorded"
     original: Original
     text: str
@@ -40,19 +39,23 @@ class Recorded:
     def passages(self) -> list[Passage]:
         """Newest first. Earlier recalls are left out, or each search would find the last one."""
         return [
-            Passage(self, original, piece, piece.casefold())
-            for original, text in _searchable(reversed(self.messages))
-            if not is_recalled(original)
-            for piece in parts(text, _PASSAGE_TOKENS)
+            Passage(self, *piece) for message in reversed(self.messages) for piece in _cut(message)
         ]
 
 
-def _searchable(messages: Iterable[Message]) -> Iterator[tuple[Original, str]]:
-    for message in messages:
-        for call in message.tool_calls:
-            yield call, full_text(assistant("", call))
-        if message.role != "system" and not is_bridge(message):
-            yield message, full_text(message) if message.role == "tool" else message.text
+@lru_cache(maxsize=20_000)  # A session is read again whenever it grows, mostly unchanged.
+def _cut(message: Message) -> list[tuple[Original, str, str]]:
+    texts: list[tuple[Original, str]] = [
+        (call, full_text(assistant("", call))) for call in message.tool_calls
+    ]
+    if message.role != "system" and not is_bridge(message):
+        texts.append((message, full_text(message) if message.role == "tool" else message.text))
+    return [
+        (original, piece, piece.casefold())
+        for original, text in texts
+        if not is_recalled(original)
+        for piece in parts(text, _PASSAGE_TOKENS)
+    ]
 
 
 def matching(passages: Sequence[Passage], query: str) -> list[Passage]:

@@ -43,7 +43,9 @@ def recall(library: Library, query: str, session: str = "", page: int = 1) -> Re
     """From a session and all that it was resumed from. A handle is sought in the project too."""
     if handle := HANDLE.fullmatch(query.strip().removeprefix("recall ").strip("[] ")):
         named = library.chain(session) if session else ()
-        return _original(chain(named, library.everything()), handle[0], page)
+        return _original(
+            chain(library.already_read(), named, library.everything()), handle[0], page
+        )
     return _passages(library.chain(session), query, page, with_sessions=False)
 
 
