@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from explorer.common.data_folder import data_dir
-from explorer.common.errors import Invalid, NotFound
+from explorer.common.errors import Invalid, NotFound, Refusal
 from explorer.handover.archive import archive_path, read_archive
 from explorer.handover.passages import Recorded
 from explorer.transcripts.registry import read_file
@@ -28,10 +28,16 @@ class Library:
 
     def chain(self, name: str = "") -> Iterator[Recorded]:
         """A session (by default the project's newest), then each one that it was resumed from."""
-        path = self._find(name) if name else self._newest()
-        if path:
-            yield self._read(_read_transcript, path)
-        yield from self._archives(path.name if path else name)
+        path, seen = self._find(name) if name else self._newest(), set()
+        while path and path not in seen:
+            seen.add(path)
+            yield (session := self._read(_read_transcript, path))
+            name, path = path.name, None
+            # A fork that the tool made has no archive, nor has a session from another machine.
+            if session.earlier and not archive_path(name).exists():
+                with suppress(Refusal):
+                    name, path = session.earlier, self._find(session.earlier)
+        yield from self._archives(name)
 
     def everything(self) -> Iterator[Recorded]:
         """The project's sessions, and what they were resumed from."""
@@ -85,7 +91,7 @@ def _as_file(name: str) -> list[Path]:
 def _read_transcript(path: Path) -> Recorded:
     transcript = read_file(path)
     messages = [entry.message for entry in transcript.entries]
-    return Recorded(transcript.id, messages, transcript.title)
+    return Recorded(transcript.id, messages, transcript.title, transcript.forked_from)
 
 
 def _read_archive(path: Path) -> Recorded:

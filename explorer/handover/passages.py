@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from math import log
 from typing import NamedTuple
@@ -27,9 +28,13 @@ class Passage(NamedTuple):
     folded: str
 
 
+@dataclass(eq=False)
 class Recorded:
-    def __init__(self, session_id: str, messages: Sequence[Message], title: str = "") -> None:
-        self.id, self.messages, self.title = session_id, messages, title
+    id: str
+    messages: Sequence[Message]
+    title: str = ""
+    earlier: str = ""
+    """The id of the session that it continues."""
 
     @cached_property
     def by_handle(self) -> dict[str, Original]:

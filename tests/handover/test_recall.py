@@ -8,6 +8,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from compaction import estimate_text, user
 from compaction.handles import HANDLE, handle_of
+from explorer.handover.archive import archive_path
 from explorer.handover.library import Library
 from explorer.handover.markup import record
 from explorer.handover.recall import recall
@@ -40,6 +41,12 @@ def test_every_handle_resolves_through_three_resumes_with_the_earlier_files_gone
         assert command("recall", handle, *session)["text"]
     assert command("recall", handle_of(user(bulk(1))), *session)["text"] == bulk(1)
     assert NEEDLE in command("recall", "TROMSØ", "cents", *session)["text"]
+
+
+def test_without_its_archive_the_earlier_sessions_own_file_is_read(project, command):
+    done = command("resume", long_log(project).write(), "--to=pi", "--budget=900", "--json")
+    archive_path(done["nativeId"]).unlink()
+    assert NEEDLE in command("recall", "warehouse")
 
 
 def test_a_long_original_comes_in_bounded_pages_that_join_up(project, command):

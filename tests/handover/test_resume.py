@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from compaction import Message, Sizer, ToolCall, assistant, problems, tool_result, user
+from compaction.state.reader import read_state
 from explorer.handover.resume import Handover
 from explorer.transcripts.registry import read_file
 from explorer.transcripts.stores import STORES
@@ -86,6 +87,22 @@ def test_a_run_goes_on_without_our_system_prompt(project, command):
     done = command("resume", run, "--to", "pi", "--json")
     assert "own assistant" not in Path(done["path"]).read_text()
     assert read_file(done["path"]).forked_from == f"context-explorer:{run}"
+
+
+def test_a_summary_by_a_model_goes_on_too(project, command, provider):
+    provider.script = lambda body: "The checkout total was mended."
+    done = command("resume", long_log(project).write(), "--strategy=through-line", "--json")
+    assert "The checkout total was mended." in Path(done["path"]).read_text()
+
+
+def test_a_session_resumed_twice_keeps_its_rule_and_one_note(project, command):
+    path = long_log(project).write()
+    for tool in ("codex", "pi", "claude-code"):
+        done = command("resume", path, "--to", tool, "--budget=500", "--json")
+        path = Path(done["path"])
+    state = read_state(Subject.of_file(path).messages)
+    assert [rule.text for rule in state.rules] == [RULE] and state.answers[-1].text == LAST_ANSWER
+    assert path.read_text().count("<context-explorer>") == 1 and done["title"].count("Cont") == 1
 
 
 def test_with_no_id_it_takes_the_newest_session_that_was_worked_in_here(project, command):
