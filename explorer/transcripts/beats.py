@@ -99,7 +99,7 @@ def context_of(entries: Iterable[Entry], *, whole: bool = False) -> list[Message
     messages: list[Message] = []
     prompted = False
     for entry in entries:
-        prompted |= entry.kind in ("prompt", "message") and entry.message.role == "user"
+        prompted |= entry.kind in ("prompt", "carried")
         if entry.replaces_context:
             if whole:
                 continue

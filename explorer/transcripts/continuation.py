@@ -25,7 +25,6 @@ def as_continuation(transcript: Transcript, path: Path) -> Transcript:
 
 
 def _carried(entry: Entry) -> Entry:
-    """A carried request starts no Beat: the earlier session has that one."""
     filler = replace(entry.message, origin="resume")
     message = filler if is_bridge(filler) else entry.message
-    return Entry(message, "message" if entry.kind == "prompt" else entry.kind, entry.at)
+    return Entry(message, "carried" if entry.kind == "prompt" else entry.kind, entry.at)

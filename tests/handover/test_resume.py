@@ -65,6 +65,7 @@ def test_it_is_listed_as_continued_and_nothing_is_counted_twice(tool, project, c
     assert new["forkedFrom"] == f"claude-code:{SESSION}"
     assert new["title"].startswith("Continued: Fix the checkout total.")
     assert (new["beatCount"], new["toolCalls"], new.get("outputTokens", 0)) == (0, 0, 0)
+    assert not read_file(new["path"]).calls
 
 
 def test_what_codex_injects_is_left_out_and_its_patches_stay_freeform(project, command):
@@ -91,7 +92,7 @@ def test_a_run_goes_on_without_our_system_prompt(project, command):
 
 def test_a_summary_by_a_model_goes_on_too(project, command, provider):
     provider.script = lambda body: "The checkout total was mended."
-    done = command("resume", long_log(project).write(), "--strategy=through-line", "--json")
+    done = command("resume", long_log(project).write(), "--strategy=through-line-warm", "--json")
     assert "The checkout total was mended." in Path(done["path"]).read_text()
 
 

@@ -83,7 +83,7 @@ class _Folder:
         message = row.entry.message
         if row.kind in ("prompt", "compaction"):
             self._say(row, row.kind)
-        elif row.kind == "message" and message.role == "user":  # from the session that it continues
+        elif row.kind == "carried":
             self._say(row, "prompt")
         elif row.kind == "return":
             self._step(row, "Context brought back", "An earlier context was made live again.")
