@@ -1,7 +1,8 @@
 """Which literals a conversation is likeliest to need again, for the room that they take."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 
 from compaction.context.messages import INJECTED, Message
@@ -21,13 +22,16 @@ _OLDEST = 0.5
 """The weight of the first message. The newest has one more."""
 _SELDOM_USED_AGAIN = ("Test", "test_", "toolu_", "call_")
 _HASH_VERSION_OR_TICKET = re.compile(r"(?=.*[a-f])[0-9a-f-]{7,}|v\d+\.\d.*|[A-Z]{2,}-\d+")
+_SERIAL = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<![A-Za-z0-9])\d+(?:\.\d+)*")
+_OF_A_SERIES = 6
 
 
 def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind]:
     """Best first: said in many messages, lately, by a person or the assistant, and short.
 
     When `coding`, commands, errors and bare numbers are left out. Those that still matter are in
-    the state, with their meaning; in a list they would pass for things to run or to fix.
+    the state, with their meaning; in a list they would pass for things to run or to fix. Of
+    literals that differ only in a number or a hash, as a listing's do, only the best few stay.
     """
     scores: dict[str, float] = {}
     kinds: dict[str, Kind] = {}
@@ -49,7 +53,16 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
         seldom = text.startswith(_SELDOM_USED_AGAIN)
         return scores[text] / sqrt(len(text) + 1) * (0.3 if seldom else 1)
 
-    return {text: kinds[text] for text in sorted(scores, key=merit, reverse=True)}
+    ranked = sorted(scores, key=merit, reverse=True)
+    return {text: kinds[text] for text in (_without_series(ranked) if coding else ranked)}
+
+
+def _without_series(ranked: Iterable[str]) -> Iterator[str]:
+    met: Counter[str] = Counter()
+    for text in ranked:
+        met[series := _SERIAL.sub("0", text)] += 1
+        if met[series] <= _OF_A_SERIES:
+            yield text
 
 
 def _is_live(text: str, kind: Kind, message: Message, coding: bool) -> bool:

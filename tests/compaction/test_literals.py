@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from compaction import ToolCall, assistant, lost_literals, system, tool_result, user
 from compaction.literals.finder import find_literals
 from compaction.literals.loss import mark_lost
+from compaction.literals.priority import rank
 from compaction.scorecard import score
 from tests.support.conversations import texts
 
@@ -81,3 +82,12 @@ def test_an_escape_in_a_json_result_is_no_part_of_a_literal():
     result = tool_result(ToolCall("1", "read"), json.dumps({"text": "a\n\nDo it\n1\tload_rows"}))
     assert lost_literals([result], []) == {"load_rows": "identifier"}
     assert lost_literals([result], [result]) == {}
+
+
+def test_a_listing_of_hashes_or_numbered_names_does_not_fill_a_coding_ledger():
+    listing = " ".join(f"refs/heads/release-1.{n} {n:04d}beef" for n in range(40))
+    messages = [user(f"{listing} parse_header utf8_len utf16_len")]
+    assert len(rank(messages)) == 83
+    coding = rank(messages, coding=True)
+    assert len(coding) == 15
+    assert {"parse_header", "utf8_len", "utf16_len"} <= set(coding)
