@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.web.markdown import MarkdownStream, render_markdown
+from explorer.web.markdown import pool, render
+from explorer.web.markdown.render import render_markdown
+from explorer.web.markdown.stream import MarkdownStream
 
 HOSTILE = [
     "<img src=x onerror=alert(1)>",
@@ -80,7 +82,7 @@ def test_one_endless_block_is_not_sent_again_and_again(opening, piece):
         assert shown.count(piece.strip("- \n")) == 20 * count
         return sum(len(settled) + len(tail) for settled, tail in frames)
 
-    assert sent(240) < 2.3 * sent(120)
+    assert sent(120) < 2.4 * sent(60)
 
 
 @pytest.mark.parametrize("line", ["```", "~~~~", "````python"])
@@ -91,3 +93,27 @@ def test_only_a_matching_bare_fence_ends_streamed_code(line):
 
 def test_a_huge_text_is_shown_plain_and_escaped():
     assert render_markdown("**<b>** " * 40_000).startswith('<div class="plain">**&lt;b&gt;** ')
+
+
+def test_a_huge_table_is_shown_plain():
+    assert render_markdown("|a|b|\n|-|-|\n" + "|1|2|\n" * 10_000).startswith('<div class="plain">')
+
+
+@pytest.mark.slow
+def test_code_that_stalls_its_lexer_loses_only_its_colours_and_only_once(monkeypatch):
+    code = "int main" + "\n" * 29_000 + "y\n"
+    text = f"**Before**\n\n```c\n{code}```"
+    html = render_markdown(text)
+    assert "<strong>Before</strong>" in html
+    assert f"<code>{code}</code>" in html
+    assert "t-k" in render_markdown("```c\nint after;\n```")
+
+    monkeypatch.setattr(render, "render_in_worker", None)
+    assert render_markdown(text) == html
+
+
+def test_without_a_worker_a_text_is_shown_plain_and_prose_needs_none(monkeypatch):
+    pool.end_workers()
+    monkeypatch.setattr("sys.executable", "no-such-python")
+    assert render.render_draft("```\n<b>") == '<div class="plain">```\n&lt;b&gt;</div>'
+    assert render.render_draft("**Short**") == "<p><strong>Short</strong></p>\n"

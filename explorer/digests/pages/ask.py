@@ -26,10 +26,10 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of
 from explorer.explorations.saved.membership import all_saved, sessions_of
 from explorer.runs.store.setups import default_setup
-from explorer.web.markdown import render_markdown
+from explorer.web.markdown.render import render_draft
 
 _FRAME_SECONDS = 0.08
-_NOT_PROSE = re.compile(r"(<code\b.*?</code>|<a\b.*?</a>|<[^>]*>)", re.DOTALL)
+_NOT_PROSE = re.compile(r"(<code\b.*?</code>|<math\b.*?</math>|<a\b.*?</a>|<[^>]*>)", re.DOTALL)
 
 
 @require_safe
@@ -69,7 +69,7 @@ async def _frames(form: dict[str, Any]) -> AsyncIterator[str]:
     try:
         model = await open_reader(form["model"])
         if (consent := Consent(model, private=True)).is_pending(form["consent"]):
-            yield _frame(question, None, consent=consent, done=True)
+            yield await in_thread(_frame, question, None, consent=consent, done=True)
             return
         scope = await in_thread(_scope, form["scope"])
         async with aclosing(ask(question, model, scope)) as growing:
@@ -77,11 +77,11 @@ async def _frames(form: dict[str, Any]) -> AsyncIterator[str]:
                 if monotonic() >= due or latest.waiting:
                     # The first words are never held back.
                     due = monotonic() + _FRAME_SECONDS * bool(latest.text)
-                    yield _frame(question, latest)
+                    yield await in_thread(_frame, question, latest)
     except EXPLAINED as error:
-        yield _frame(question, latest, error=str(error), done=True)
+        yield await in_thread(_frame, question, latest, error=str(error), done=True)
     else:
-        yield _frame(question, latest, done=True)
+        yield await in_thread(_frame, question, latest, done=True)
 
 
 def _frame(question: str, latest: Answer | None, **shown: Any) -> str:
@@ -98,7 +98,7 @@ def _linked(latest: Answer) -> SafeString:
         template = '<a class="cite" href="{}" title="{}">[{}]</a>'
         return format_html(template, source.url, source.heading, int(number))
 
-    pieces = _NOT_PROSE.split(render_markdown(latest.text))
+    pieces = _NOT_PROSE.split(render_draft(latest.text))
     pieces[::2] = [
         CITATION.sub(lambda found: "".join(map(link, found[1].split(","))), prose)
         for prose in pieces[::2]

@@ -83,5 +83,5 @@ class RunConsumer(AsyncWebsocketConsumer):
                 if self._frames.streaming is not None:
                     self._stream = StreamFrames(self._frames.streaming)
             elif self._stream and self._stream.index == batch[0].turn:
-                parts.append(self._stream.render(batch))
+                parts.append(await in_thread(self._stream.render, batch))
         return "".join(parts)

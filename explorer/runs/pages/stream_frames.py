@@ -12,7 +12,7 @@ from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
 from explorer.common.events import RunEvent
 from explorer.runs.pages.presenters import Step
-from explorer.web.markdown import MarkdownStream
+from explorer.web.markdown.stream import MarkdownStream
 
 STREAM_EVENTS = {"delta", "reasoning", "tool-call", "tool-result", "notice", "waiting"}
 

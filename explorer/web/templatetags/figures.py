@@ -6,7 +6,7 @@ from django import template
 from django.utils.timesince import timesince
 
 from explorer.common.figures import dollars, duration, number, percent, rough_dollars
-from explorer.web.markdown import render_markdown
+from explorer.web.markdown.render import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)
