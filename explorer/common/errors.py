@@ -7,6 +7,7 @@
     ├── NotFound                404
     │   ├── UnknownSession      in `explorations`; also a LookupError
     │   └── UnknownExploration  in `explorations`; also a LookupError
+    ├── Unagreed                402; in `consent`
     ├── Busy                    409
     ├── TooLarge                413
     ├── Overloaded              429

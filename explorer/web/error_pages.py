@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from django.urls import Resolver404
 
 from explorer.common import limits
+from explorer.common.consent import Unagreed
 from explorer.common.database import storage_fault
 from explorer.common.errors import EXPLAINED, as_refusal
 from explorer.web.middleware import Middleware
@@ -96,6 +97,8 @@ class ExplainedErrors(Middleware):
             fault = storage_fault(error)
             return error_response(request, 503, fault) if fault else None
         status = as_refusal(error).status
+        if isinstance(error, Unagreed):
+            return HttpResponse(render_to_string("consent_dialog.html", error.shown), status=status)
         if is_api(request) or status == HTTPStatus.NOT_FOUND:
             return error_response(request, status, str(error))
         # The page shows plain text beside what was pressed.

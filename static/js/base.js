@@ -18,6 +18,7 @@ document.addEventListener("htmx:beforeRequest", ({ detail }) => {
   errorPlace(detail.elt)?.querySelectorAll(":scope > .request-error").forEach((old) => old.remove());
 });
 document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
+  if (xhr.status === 402) return; // consent.js asks about it.
   const plain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
   showError(elt, plain ? xhr.responseText : `The server answered ${xhr.status}. Reload and try again.`);
 });

@@ -40,6 +40,7 @@ def test_the_table_admits_what_was_not_reported_and_what_failed(provider):
 
 @pytest.mark.parametrize(("reply", "spends"), [("y\n", True), ("\n", False), (None, False)])
 def test_it_asks_before_it_spends(provider, monkeypatch, capsys, reply, spends):
+    monkeypatch.setenv("CONTEXT_EXPLORER_ASK_ABOVE", "0.05")
     monkeypatch.setenv("OPENAI_API_KEY", "test-key")
     monkeypatch.setattr("sys.stdin", stdin := io.StringIO(reply))
     stdin.isatty = lambda: reply is not None

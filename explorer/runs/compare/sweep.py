@@ -4,9 +4,9 @@ from compaction import Options, strategies
 from explorer.common.errors import Refusal
 from explorer.runs.compare.work import Work, answered_turn, launch, revising
 from explorer.runs.engine import asides
-from explorer.runs.models import Turn
+from explorer.runs.models import Card, Turn
 from explorer.runs.store.contexts import Context, turn_context
-from explorer.runs.store.records import FULL
+from explorer.runs.store.records import FULL, Comparison
 from explorer.runs.store.setups import open_model
 
 _LEAST_ROOM = 150
@@ -27,10 +27,22 @@ def options_for(budget: int) -> Options:
         raise Refusal("Give the budget as a whole number of tokens, such as 2000.") from None
 
 
+def wanted_strategies(*, with_model: bool) -> list[str]:
+    return [strategy.id for strategy in strategies() if with_model or not strategy.uses_model]
+
+
+def still_good(turn: Turn, budget: int) -> list[Card]:
+    """The baselines that a sweep at this budget need not make again."""
+    if Comparison.from_json(turn.comparison).budget != budget:
+        return []
+    cards = asides.cards_of(turn, "compare")
+    return [card for card in cards if card.replacement is not None and not card.pins_since]
+
+
 async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> None:
     """Start a sweep. At an unchanged budget, baselines that are still good are not made again."""
     options = options_for(budget)
-    wanted = [s.id for s in strategies() if with_model or not s.uses_model]
+    wanted = wanted_strategies(with_model=with_model)
 
     def prepare() -> tuple[Turn, Context, list[str]]:
         turn = answered_turn(run_id, index)
@@ -38,11 +50,7 @@ async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> 
         with revising(turn) as comparison:
             if comparison.budget != budget:
                 asides.clear(turn, "compare")
-            good = [
-                card
-                for card in asides.cards_of(turn, "compare")
-                if card.replacement is not None and not card.pins_since
-            ]
+            good = still_good(turn, budget)
             standing = {FULL, *(card.probe_id for card in good)}
             comparison.budget, comparison.strategies = budget, wanted
             comparison.sittings = {k: s for k, s in comparison.sittings.items() if k in standing}

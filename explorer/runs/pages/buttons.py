@@ -8,7 +8,9 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from explorer.common.threads import in_database, in_thread
 from explorer.runs.engine import actions
+from explorer.runs.engine.forecasts import Forecast, probes_due
 from explorer.runs.pages.forms import HeaderForm
+from explorer.runs.pages.spending import confirm
 from explorer.runs.store import runs, switches
 from explorer.web.http import done
 
@@ -41,6 +43,9 @@ async def undo(request: HttpRequest, run_id: str) -> HttpResponse:
 
 @require_POST
 async def probe(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
+    turn = await in_database(runs.get_turn, run_id, index)
+    probes = await in_database(probes_due, turn)
+    await confirm(request, Forecast.of_turn(turn).probe(probes), "fan out")
     await actions.probe(run_id, index)
     return done()
 
@@ -48,6 +53,7 @@ async def probe(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 @require_POST
 async def rerun(request: HttpRequest, run_id: str, index: int, probe_id: str) -> HttpResponse:
     card = await in_database(runs.get_card, run_id, index, probe_id)
+    await confirm(request, Forecast.of_turn(card.turn).probe([card.probe]), "run again")
     await actions.probe(run_id, index, [card.probe])
     return done()
 

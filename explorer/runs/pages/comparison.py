@@ -9,9 +9,10 @@ from django_htmx.http import HttpResponseClientRedirect
 from compaction import strategies
 from explorer.common.jobs import stop_all
 from explorer.common.threads import in_thread
-from explorer.runs.compare import quizzes, sweep, trials, way_in
+from explorer.runs.compare import forecasts, quizzes, sweep, trials, way_in
 from explorer.runs.compare.work import Work, answered_turn, work_on
 from explorer.runs.pages.forms import BudgetForm, QuizForm, TrialForm
+from explorer.runs.pages.spending import confirm
 from explorer.runs.pages.standings import Standings
 
 
@@ -37,27 +38,36 @@ async def progress(request: HttpRequest, run_id: str, index: int) -> HttpRespons
 @require_POST
 async def compare(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     form = BudgetForm.read(request.POST)
-    await sweep.compare(run_id, index, form["budget"] or 0, with_model=form["with_model"])
+    budget, with_model = form["budget"] or 0, form["with_model"]
+    forecast = await in_thread(forecasts.of_sweep, run_id, index, budget, with_model=with_model)
+    await confirm(request, forecast, "compare")
+    await sweep.compare(run_id, index, budget, with_model=with_model)
     return await _update(request, run_id, index, "compare")
 
 
 @require_POST
 async def quiz(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     form = QuizForm.read(request.POST)
-    await quizzes.quiz(run_id, index, None if form["same"] else form["count"] or 0)
+    count = None if form["same"] else form["count"] or 0
+    await confirm(request, await in_thread(forecasts.of_quiz, run_id, index, count), "run the quiz")
+    await quizzes.quiz(run_id, index, count)
     return await _update(request, run_id, index, "quiz")
 
 
 @require_POST
 async def try_question(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     form = TrialForm.read(request.POST)
+    forecast = await in_thread(forecasts.of_trial, run_id, index, form["text"], form["context"])
+    await confirm(request, forecast, "try")
     await trials.try_question(run_id, index, form["text"], form["context"])
     return await _update(request, run_id, index, "try")
 
 
 @require_POST
 async def adopt_answer(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
-    await trials.adopt(run_id, index, request.POST.get("key", ""))
+    key = request.POST.get("key", "")
+    await confirm(request, await in_thread(forecasts.of_adoption, run_id, index, key), "adopt")
+    await trials.adopt(run_id, index, key)
     return HttpResponseClientRedirect(reverse("runs:run", args=[run_id]))
 
 

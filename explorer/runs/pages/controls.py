@@ -12,13 +12,15 @@ from compaction import strategies
 from explorer.common.errors import Refusal
 from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
+from explorer.runs.engine.forecasts import Forecast
 from explorer.runs.models import ProbeSet
 from explorer.runs.pages import presenters, probe_forms
 from explorer.runs.pages.forms import HeaderForm
 from explorer.runs.pages.probe_forms import Draft, EditorForm
 from explorer.runs.pages.questions import ask_and_open
+from explorer.runs.pages.spending import confirm
 from explorer.runs.store import forks, probe_sets, runs
-from explorer.runs.store.setups import default_setup, remember
+from explorer.runs.store.setups import Setup, default_setup, remember
 from explorer.web.http import done
 from fanout import Probe
 
@@ -66,7 +68,9 @@ async def one_off(request: HttpRequest, run_id: str, index: int) -> HttpResponse
     taken = await in_database(lambda: [card.probe_id for card in turn.current_cards()])
     # The probe with this id would rename the run.
     [probe] = probe_forms.checked([Draft(request.POST, prefix="0")], [*taken, "title"])
-    await actions.probe(run_id, index, [Probe.from_json(probe)])
+    probes = [Probe.from_json(probe)]
+    await confirm(request, Forecast.of_turn(turn).probe(probes), "run probe")
+    await actions.probe(run_id, index, probes)
     return done(close_sheet=True)
 
 
@@ -79,6 +83,8 @@ async def fork(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     if request.method == "GET":
         return render(request, "choosing/edit_question.html", {"turn": turn})
     question = actions.check_question(request.POST.get("text", turn.question))
+    forecast = Forecast(Setup.of(turn.run), turn.tokens_before).ask(question, turn.run.window)
+    await confirm(request, forecast, "ask")
     return await ask_and_open(await actions.create(forks.fork_before, run_id, index), question, [])
 
 

@@ -11,8 +11,10 @@ from django_htmx.http import HttpResponseClientRedirect
 from explorer.common.errors import Refusal
 from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
+from explorer.runs.engine.forecasts import Forecast
 from explorer.runs.models import Run
 from explorer.runs.pages.forms import HeaderForm
+from explorer.runs.pages.spending import confirm
 from explorer.runs.store import forks, probe_sets, runs
 from explorer.runs.store.setups import Setup, choose_model, default_setup, remember
 from explorer.web.http import done
@@ -24,6 +26,7 @@ async def start(request: HttpRequest) -> HttpResponse:
     form = HeaderForm.read(request.POST)
     question = actions.check_question(form["text"])
     setup, notices = await _read_header(form, await default_setup())
+    await confirm(request, Forecast.of_new_run(setup).ask(question), "ask")
     await in_database(_remember, setup)
     return await ask_and_open(await in_database(runs.create_run, setup), question, notices)
 
@@ -37,13 +40,13 @@ async def new_run(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 async def ask(request: HttpRequest, run_id: str) -> HttpResponse:
-    return await _ask(HeaderForm.read(request.POST), run_id)
+    return await _ask(request, HeaderForm.read(request.POST), run_id)
 
 
 @require_POST
 async def retry(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     turn = await in_database(runs.get_turn, run_id, index)
-    return await _ask(HeaderForm.read(request.POST) | {"text": turn.question}, run_id)
+    return await _ask(request, HeaderForm.read(request.POST) | {"text": turn.question}, run_id)
 
 
 @require_POST
@@ -52,7 +55,9 @@ async def carry(request: HttpRequest, run_id: str) -> HttpResponse:
     first = await in_database(runs.get_turn, run_id, 0)
     if first.run.origin.get("kind") != "settings":
         raise Refusal("This run left no conversation behind.")
-    carried = await actions.create(forks.carry_over, first.run.origin["run"], Setup.of(first.run))
+    source, setup = await in_database(runs.get_run, first.run.origin["run"]), Setup.of(first.run)
+    await confirm(request, Forecast(setup, source.context_tokens).ask(first.question), "carry over")
+    carried = await actions.create(forks.carry_over, source.id, setup)
     await actions.stop(run_id)
     return await ask_and_open(carried, first.question, [])
 
@@ -62,15 +67,20 @@ async def ask_and_open(run: Run, question: str, notices: list[str]) -> HttpRespo
     return HttpResponseClientRedirect(run.get_absolute_url())
 
 
-async def _ask(form: dict[str, Any], run_id: str) -> HttpResponse:
+async def _ask(request: HttpRequest, form: dict[str, Any], run_id: str) -> HttpResponse:
     question = actions.check_question(form["text"])
     run = await in_database(runs.get_run, run_id)
     current = Setup.of(run)
     setup, notices = await _read_header(form, current)
     if setup.locked != current.locked:
+        fresh = Forecast.of_new_run(setup)
+        forecast = Forecast(setup, run.context_tokens) if form["carry"] else fresh
+        await confirm(request, forecast.ask(question), "ask")
         await in_database(_remember, setup)
         begin = forks.carry_over if form["carry"] else forks.start_beside
         return await ask_and_open(await actions.create(begin, run_id, setup), question, notices)
+    forecast = await in_database(Forecast.of_run, run)
+    await confirm(request, forecast.ask(question, run.window), "ask")
     if form["reload"]:
         return await ask_and_open(run, question, notices)
     await actions.ask(run_id, question, notices=notices)
