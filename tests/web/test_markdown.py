@@ -20,6 +20,9 @@ HOSTILE = [
     '![a" onload="x](https://example.invalid/p.png)',
     '```"><img src=x>\n',
     "| a |\n|:-:|\n| b |\n",
+    r"$\text{<img src=x onerror=alert(1)>}$",
+    r"$$\begin{align}\color{red}a\label{main}\\\eqref{main}\end{align}$$",
+    r"\(\href{javascript:alert(1)}{</annotation><script>}\)",
 ]
 
 
@@ -63,6 +66,7 @@ def streamed(chunks):
 
 
 BLOCKS = ["# Head", "Some **bold** text.", "- one\n\n  more\n- two", "```py\na = 1\n\nb = 2\n```"]
+BLOCKS += ["Either $a_1$ or $5.", "$$\na\n- b\n$$"]
 
 
 @given(st.permutations(BLOCKS), st.integers(1, 30))
@@ -97,6 +101,12 @@ def test_a_huge_text_is_shown_plain_and_escaped():
 
 def test_a_huge_table_is_shown_plain():
     assert render_markdown("|a|b|\n|-|-|\n" + "|1|2|\n" * 10_000).startswith('<div class="plain">')
+
+
+def test_a_line_break_in_a_cell_is_a_break_but_in_code_it_is_text():
+    shown = Elements(render_markdown("| a |\n|-|\n| x<br>y<BR />z `<br>` <br onclick=f()> |"))
+    assert [tag for tag, _ in shown.found].count("br") == 2
+    assert "<br> <br onclick=f()>" in shown.text
 
 
 @pytest.mark.slow
