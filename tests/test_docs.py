@@ -40,3 +40,10 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_are_named_exist(page):
+    named = r"`((?:compaction|explorer|fanout|scripts|tests)/[\w./]*)`"
+    paths = re.findall(named, page.read_text("utf-8"))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
