@@ -20,7 +20,7 @@ from explorer.transcripts.stores import native_id
 from explorer.transcripts.transcript import Transcript
 
 ROOM = 1200
-"""In tokens. Claude Code and Codex cut a hook's output short at about twice that."""
+"""In tokens. It is paid for with every request until the next compaction."""
 
 
 def respond(tool: str, event: bytes) -> Json:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import log
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from compaction.context.messages import Message, ToolCall, assistant
 from compaction.context.text import parts
 from compaction.formats.plain_text import full_text
 from compaction.handles import originals
+from compaction.state.reader import read_state
 from explorer.handover.markup import is_recalled
 
 _PASSAGE_TOKENS = 150
@@ -38,7 +39,11 @@ class Recorded:
 
     @cached_property
     def by_handle(self) -> dict[str, Original]:
-        return dict(originals(self.messages))
+        # A ledger also cuts these short, and they are only parts of a call or of a result.
+        state = read_state(self.messages)
+        quotes = [*state.choices, *filter(None, [state.plan])]
+        quoted = (replace(self.messages[q.index], text=q.text, tool_calls=()) for q in quotes)
+        return dict(originals([*quoted, *self.messages]))
 
     @cached_property
     def passages(self) -> list[Passage]:

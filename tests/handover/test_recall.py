@@ -43,6 +43,17 @@ def test_every_handle_resolves_through_three_resumes_with_the_earlier_files_gone
     assert NEEDLE in command("recall", "TROMSØ", "cents", *session)["text"]
 
 
+def test_a_plan_that_the_ledger_cut_short_comes_back_whole(project, command):
+    plan = "\n".join(
+        f"Step {number}: rewrite one more part of the checkout." for number in range(300)
+    )
+    log = long_log(project).user("Plan the rest.").reply(tool_use("p", "ExitPlanMode", plan=plan))
+    log.result("p", "User has approved your plan.").reply(bulk(2)).turn("Start.")
+    done = command("resume", log.write(), "--budget=1500", "--json")
+    handle = HANDLE.search(done["text"].partition("Step 0:")[2])[0]
+    assert command("recall", handle, "--json")["text"].startswith(plan[:7000])
+
+
 def test_without_its_archive_the_earlier_sessions_own_file_is_read(project, command):
     done = command("resume", long_log(project).write(), "--to=pi", "--budget=900", "--json")
     archive_path(done["nativeId"]).unlink()
