@@ -94,11 +94,12 @@ def main():
         print(f"  {count + 1:,} sessions synced within {time.perf_counter() - start:.0f} s.")
 
         long = client.get("/explorations/id/claude-code:long").headers["location"]
-        assert re.search(r"<dd>50,0\d\d</dd>", client.get(long).text)
+        assert re.search(r"<dd>50,0\d\d</dd>", client.get(f"{long}/overview").text)
         page = launch(playwright).new_page()
         print(f"{'Page, in ms':28}{'server':>8}{'its CPU':>8}{'Chromium':>10}")
         for label, path in {
-            "long session: overview": long,
+            "long session: usage": long,
+            "long session: overview": f"{long}/overview",
             "long session: beats": f"{long}/beats?beat=4000",
             "long session: transcript": f"{long}/transcript?at=40000",
             "long session: compaction": f"{long}/compactions?page=10",

@@ -1,10 +1,13 @@
+from itertools import combinations
 from xml.etree import ElementTree
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.web.charts import Bar, BarChart, LineChart, Segment, Series
 from explorer.web.charts.base import ticks
+from explorer.web.charts.treemap import Box, squarify
 
 
 @given(st.just(0) | st.floats(1e-9, 1e12))
@@ -28,3 +31,14 @@ def test_a_long_line_keeps_every_point_in_few_elements():
     points = next(drawing.iter("polyline")).get("points").split()
     assert (len(points), points[0], points[-1]) == (1001, "0,100", "100,0")
     assert len(list(drawing.iter())) < 300
+
+
+@given(st.lists(st.integers(1, 10**6), min_size=1, max_size=20))
+def test_a_treemaps_tiles_have_their_share_of_the_area_and_never_overlap(values):
+    values.sort(reverse=True)
+    boxes = squarify(values, Box(0, 0, 700, 380))
+    for value, box in zip(values, boxes, strict=True):
+        assert box.width * box.height == pytest.approx(700 * 380 * value / sum(values))
+        assert max(box.x + box.width - 700, box.y + box.height - 380) < 1e-3
+    for a, b in combinations(boxes, 2):
+        assert max(b.x - a.x - a.width, b.y - a.y - a.height) > -1e-3
