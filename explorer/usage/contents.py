@@ -34,17 +34,21 @@ class Contents:
     steps: Sequence[Step]
     scale: float = 1
     """The provider's tokens for each estimated one."""
+    compacted_since: bool = False
+    """The tool has compacted after the last step, so the size of the context now is unknown."""
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        *tables, scale = decode(packed)
+        *tables, scale, compacted_since = decode(packed)
         items, steps = (zip(*columns, strict=True) for columns in tables)
-        return cls(list(map(Item._make, items)), list(map(Step._make, steps)), scale)
+        return cls(
+            list(map(Item._make, items)), list(map(Step._make, steps)), scale, compacted_since
+        )
 
     def pack(self) -> bytes:
         """As JSON, column by column."""
         tables = (list(zip(*rows, strict=True)) for rows in (self.items, self.steps))
-        return encode([*tables, self.scale])
+        return encode([*tables, self.scale, self.compacted_since])
 
     def without(self, copied: Collection[int]) -> Self:
         """With the items as only the later calls carried them. A fork's copies come first."""

@@ -94,7 +94,9 @@ class _Walk:
         for until in list(self._live):
             self._end(until)
         self._ended.sort(key=lambda item: item.start)
-        return Contents(self._ended, self._steps, self._scale)
+        later = self._entries[self._steps[-1].position :] if self._steps else ()
+        is_compacted = any(entry.kind == "compaction" for entry in later)
+        return Contents(self._ended, self._steps, self._scale, is_compacted)
 
     def _arrivals(self, position: int) -> tuple[list[tuple[str, Item]], set[str]]:
         """The items since the last step, each after what will end it, and the entries' kinds."""

@@ -88,11 +88,10 @@ class SessionReport(Report):
 
     def __post_init__(self) -> None:
         self._own = [(n, call) for n, call in enumerate(self.calls) if n not in self.copied]
-        self._usages = [call.usage for _, call in self._own]
-        self._delegated = [[call.usage for call in each.calls] for each in self.subagents]
-        everything = self._usages + [usage for usages in self._delegated for usage in usages]
-        is_recorded = everything or self.copied
-        self.total = Totals.of("Total", everything) if is_recorded else Totals.unrecorded("Total")
+        is_recorded = self.groups() or self.copied
+        self.total = (
+            Totals.joined("Total", self.groups()) if is_recorded else Totals.unrecorded("Total")
+        )
 
     @classmethod
     def of(cls, transcript: Transcript, subagents: Sequence[Transcript] = ()) -> Self:
@@ -110,14 +109,17 @@ class SessionReport(Report):
     @cached_property
     def by_model(self) -> list[Totals]:
         models: dict[str, list[Usage]] = defaultdict(list)
-        for (_, call), usage in zip(self._own, self._usages, strict=True):
-            models[call.model or "Unknown model"].append(usage)
+        for _, call in self._own:
+            models[call.model or "Unknown model"].append(call.usage)
         return [Totals.of(model, usages) for model, usages in models.items()]
 
     @cached_property
     def by_subagent(self) -> list[tuple[Subagent, Totals]]:
-        pairs = zip(self.subagents, self._delegated, strict=True)
-        return [(s, Totals.of(f"└ {s.title or 'Sub-agent'}", u)) for s, u in pairs if u]
+        return [
+            (each, Totals.of(f"Sub-agent: {each.title}", [call.usage for call in each.calls]))
+            for each in self.subagents
+            if each.calls
+        ]
 
     def groups(self) -> list[Totals]:
         return [*self.by_model, *(totals for _, totals in self.by_subagent)]

@@ -60,6 +60,8 @@ def fullness(report: SessionReport) -> str:
         for part in tree.children[:2]
     ]
     parts = " and ".join(f"{share} {name}" for share, name in shares)
+    if report.until is None and report.contents.compacted_since:
+        return f"Until the tool’s latest compaction, the context held {size}: {parts}."
     return f"The context {'holds' if report.until is None else 'held'} {size}: {parts}."
 
 

@@ -16,7 +16,12 @@ class Sum:
     @classmethod
     def of(cls, parts: Iterable[float | None]) -> Self:
         values = list(parts)
-        return cls(sum(value for value in values if value), values.count(None))
+        return cls(sum(filter(None, values)), values.count(None))
+
+    @classmethod
+    def joined(cls, sums: Iterable[Self]) -> Self:
+        parts = list(sums)
+        return cls(sum(part.floor for part in parts), sum(part.unknown_parts for part in parts))
 
     @property
     def exact(self) -> float | None:

@@ -13,7 +13,7 @@ from explorer.usage.sums import Sum
 @dataclass(frozen=True)
 class Totals:
     headings: ClassVar[tuple[str, ...]] = (
-        "Calls", "Prompt", "Cached", "Cache writes", "Hit rate", "Output", "Cost",
+        "Cost", "Calls", "Prompt", "Cached", "Cache writes", "Hit rate", "Output",
     )  # fmt: skip
 
     label: str
@@ -44,6 +44,20 @@ class Totals:
         )
 
     @staticmethod
+    def joined(label: str, parts: Sequence["Totals"]) -> "Totals":
+        writes = [part.cache_write for part in parts if part.cache_write is not None]
+        return Totals(
+            label,
+            sum(part.count for part in parts),
+            prompt=Sum.joined(part.prompt for part in parts),
+            cached=Sum.joined(part.cached for part in parts),
+            evaluated=Sum.joined(part.evaluated for part in parts),
+            cache_write=sum(writes) if writes else None,
+            output=Sum.joined(part.output for part in parts),
+            cost=Sum.joined(part.cost for part in parts),
+        )
+
+    @staticmethod
     def unrecorded(label: str) -> "Totals":
         """Of a session whose tool keeps no counts, which is not the same as none being used."""
         unknown = Sum(0, 1)
@@ -69,13 +83,13 @@ class Totals:
     def cells(self) -> list[str]:
         """Under `headings`."""
         return [
+            self.cost.as_rough_dollars,
             number(self.count),
             self.prompt.as_tokens,
             self.cached.as_tokens,
             number(self.cache_write),
             percent(self.hit_rate),
             self.output.as_tokens,
-            self.cost.as_dollars,
         ]
 
     def sums(self) -> dict[str, Sum]:

@@ -76,5 +76,5 @@ async def test_compacting_now_pays_back_when_the_cheaper_reads_cover_the_write(t
 
 
 async def test_a_strategy_that_needs_a_model_is_refused(tmp_path):
-    with pytest.raises(Invalid, match="needs no model: .*ledger"):
+    with pytest.raises(Invalid, match=r"needs no model: .*ledger"):
         await replay(*recorded(log_with(0), tmp_path), "through-line")

@@ -117,7 +117,9 @@ def _compaction_marks(contents: Contents) -> list[Mark]:
     for step in _compactions(contents):
         before, after = contents.steps[step - 1].tokens, contents.steps[step].tokens
         text = f"Compacted by the tool: {before:,} → {after:,} tokens"
-        marks.append(Mark(contents.call_number(step - 1), before, "Compaction", text))
+        marks.append(
+            Mark(contents.call_number(step - 1), before, "Compaction", text, is_ruled=True)
+        )
     return marks
 
 

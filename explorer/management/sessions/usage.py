@@ -20,6 +20,7 @@ from explorer.management.sessions.subcommand import (
     add_filters,
     chosen_project,
 )
+from explorer.usage.items import path_end
 
 _SHOWN = 5
 
@@ -62,9 +63,10 @@ def _print(out: Output, report: OverallReport) -> None:
     rankings = report.rankings
     out.text(f"Usage by {report.by}", "bold")
     out.figure_table(report.total.headings, report.table_rows())
-    _ranking(out, "Costliest sessions", "Prompt", rankings.sessions)
-    _ranking(out, "Costliest cache breaks", "Read again", [each for _, each in rankings.breaks])
-    _ranking(out, "Costliest files (estimates)", "Carried", rankings.files)
+    broken = [each for _, each in rankings.breaks]
+    _ranking(out, "Costliest sessions", ("Cost", "Prompt", "Title", "Project"), rankings.sessions)
+    _ranking(out, "Costliest cache breaks", ("Extra", "Read again", "Title", "Cause"), broken)
+    _ranking(out, "Costliest files", ("Est. cost", "Carried", "File", "Project"), rankings.files)
     out.text()
     if rankings.break_count:
         extra = f", for about {rough_dollars(rankings.break_usd)} extra" * bool(rankings.break_usd)
@@ -73,20 +75,23 @@ def _print(out: Output, report: OverallReport) -> None:
     out.text("\n".join([*report.notes, "Costs are as the tool recorded them, or at list prices."]))
 
 
-def _ranking(out: Output, heading: str, tokens: str, ranked: Sequence[Ranked]) -> None:
+def _ranking(out: Output, heading: str, columns: Sequence[str], ranked: Sequence[Ranked]) -> None:
+    """`columns` name the cost, the tokens, the label and the detail."""
     if not ranked:
         return
     out.text(f"\n{heading}", "bold")
+    ids = [Column("Id", no_wrap=True)] if ranked[0].session else []
     rows = (
-        (
+        [
             rough_dollars(each.usd),
             number(each.tokens),
-            f"{short_id(each.session)}  {one_line(each.label, 50)}" if each.session else each.label,
-            one_line(each.detail, 60),
-        )
+            *([short_id(each.session)] if each.session else []),
+            *(one_line(path_end(text, 50), 50) for text in (each.label, each.detail)),
+        ]
         for each in ranked[:_SHOWN]
     )
-    out.table([*figures("Cost", tokens), Column("", overflow="fold"), ""], rows)
+    texts = (Column(name, overflow="fold") for name in columns[2:])
+    out.table([*figures(*columns[:2]), *ids, *texts], rows)
 
 
 USAGE = Subcommand("usage", "total the tokens and cost of all sessions", _run, _add_arguments)

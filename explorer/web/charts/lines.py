@@ -29,6 +29,8 @@ class Mark:
     """Its entry in the legend."""
     text: str = ""
     tone: Tone = "orange"
+    is_ruled: bool = False
+    """It also gets an upright line, to stand out among many."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class LineChart(Chart):
             "lines": [(series, " ".join(map(",".join, places))) for series, places in lines],
             "dots": [] if self.stacked else [(s, *p) for s, places in dotted for p in places],
             "marks": [(mark, *place(mark.x, mark.y)) for mark in self.marks],
-            "mark_size": 4 if len(self.marks) <= _MOST_DOTS else 2,
+            "mark_size": 4 if len(self.marks) <= _MOST_DOTS else 3 if self.stacked else 2,
             "bands": list(self._bands(last)),
         }
 
