@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import stat
 from pathlib import Path
@@ -66,6 +67,14 @@ def test_it_is_listed_as_continued_and_nothing_is_counted_twice(tool, project, c
     assert new["title"].startswith("Continued: Fix the checkout total.")
     assert (new["beatCount"], new["toolCalls"], new.get("outputTokens", 0)) == (0, 0, 0)
     assert not read_file(new["path"]).calls
+
+
+def test_its_page_leads_to_the_earlier_session(project, command, client):
+    done = command("resume", long_log(project).write(), "--to=codex", "--json")
+    command("sessions", "list", "--all")
+    page = client.get(f"/explorations/id/{done['nativeId']}", follow=True, HTTP_HOST="localhost")
+    link = re.search(r'href="([^"]+)">Continued from', page.text)[1]
+    assert "<h1>Fix the checkout" in client.get(link, follow=True, HTTP_HOST="localhost").text
 
 
 def test_what_codex_injects_is_left_out_and_its_patches_stay_freeform(project, command):
