@@ -87,7 +87,7 @@ def find_breaks(calls: Sequence[Call], contents: Contents) -> list[Break]:
             "model": call.model and before.model and call.model != before.model,
             "idle": idle and idle > life and is_cold,
             "rewind": call.after_rewind,
-            "tools": _differs(before, call, "tools_mark"),
+            "tools": _differs(before, call, "tools_mark") or (step and step.tools_added),
             "system": _differs(before, call, "system_mark"),
             # Dropping it would leave the start of the prompt cached.
             "reasoning": step and step.reasoning_dropped and cached,

@@ -26,6 +26,8 @@ class Step(NamedTuple):
     after_compaction: bool = False
     reasoning_dropped: bool = False
     """By the counts, it went without reasoning that the step before had."""
+    tools_added: bool = False
+    """Tools were announced or loaded since the step before."""
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,7 @@ def _unused_tools(contents: Contents) -> Iterator[Expense]:
     called = {item.group for item in contents.items if item.part == "arguments"}
     servers: dict[str, list[Item]] = defaultdict(list)
     for item in contents.items:
+        # A name with a space is no tool's: it is a server's instructions, or a list of tools.
         if item.part == "tools" and item.name not in called and " " not in item.name:
             servers[item.group].append(item)
     for items in _top(servers.values(), _OF_EACH_KIND):

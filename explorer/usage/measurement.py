@@ -68,6 +68,7 @@ class _Walk:
     def take_step(self, position: int, number: int | None = None, call: Call | None = None) -> None:
         was_held = self._held
         new, kinds = self._arrivals(position)
+        tools_added = any(_adds_tools(item) for _, item in new)
         new += self._changed_preamble(call)
         wanted = self._scale * sum(item.tokens for _, item in new)
         is_afresh = not self._steps or not kinds.isdisjoint(("compaction", "return"))
@@ -86,7 +87,7 @@ class _Walk:
         self._add(new, self._scale * stretch)
         tokens = call.prompt if call and call.prompt else self._held
         usd = bill.cached + bill.uncached if call and (bill := bill_of(call)) else None
-        events = "prompt" in kinds, "compaction" in kinds, dropped
+        events = "prompt" in kinds, "compaction" in kinds, dropped, tools_added
         self._steps.append(Step(number, position, tokens, usd, *events))
         self._last = call
 
@@ -162,6 +163,11 @@ class _Walk:
         self._ended += [Item(*item[:-1], end) for item in items]
         self._held -= (size := sum(item.tokens for item in items))
         return size
+
+
+def _adds_tools(item: Item) -> bool:
+    """Claude Code leaves a deferred tool out of the prompt until the model has searched for it."""
+    return item.part == "tools" or (item.part, item.group) == ("results", "ToolSearch")
 
 
 def _scale(entries: Sequence[Entry], calls: Sequence[Call]) -> float:

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from compaction.context.messages import assistant, user
+from compaction.context.messages import ToolCall, assistant, tool_result, user
 from explorer.transcripts.calls import Call
 from explorer.transcripts.overhead import Preamble
 from explorer.transcripts.transcript import Entry
@@ -63,6 +63,15 @@ def test_the_extra_cost_is_of_the_old_tokens_at_the_write_price_less_the_read_pr
 def test_the_cause_is_what_the_record_supports(first, second, cause):
     [found] = breaks(call(0, 50_000, 0, **first), call(1, 50_010, 3000, **second))
     assert (found.cause, found.at_prompt) == (cause, True)
+
+
+def test_loading_a_deferred_tool_changes_the_tools():
+    search = ToolCall("a", "ToolSearch")
+    said = [user("Go"), assistant("", search), tool_result(search, "Loaded."), assistant("Done.")]
+    calls = [call(0, 50_000, 0), call(1, 52_000, 0)]
+    assert [b.cause for b in find_breaks(calls, measure(list(map(Entry, said)), calls))] == [
+        "tools"
+    ]
 
 
 def test_after_a_compaction_only_the_shorter_prompt_is_read_again():
