@@ -59,24 +59,26 @@ def timed(*arguments, **options):
 
 
 async def recall_times(project, path):
-    """The file grows before each call, as it does while an agent works."""
+    """While an agent works its file grows before each call, and must be parsed again."""
     server = StdioServerParameters(command=COMMAND, args=["mcp"], cwd=project, env=dict(os.environ))
     async with stdio_client(server) as streams, ClientSession(*streams) as client:
         await client.initialize()
 
-        async def call(query):
-            with path.open("a") as file:
-                print(json.dumps(ClaudeLog().user(query, uuid=query).lines[0]), file=file)
+        async def call(query, grown=True):
+            if grown:
+                with path.open("a") as file:
+                    print(json.dumps(ClaudeLog().user(query, uuid=query).lines[0]), file=file)
             started = time.perf_counter()
             result = await client.call_tool("recall", {"query": query})
             assert not result.is_error, result
             return time.perf_counter() - started, result.content[0].text
 
         await asyncio.sleep(2)
+        at_rest = [await call(query, grown=False) for query in QUERIES]
         by_words = [await call(query) for query in QUERIES]
         handles = HANDLE.findall("".join(text for _, text in by_words))[:ROUNDS]
         by_handle = [await call(handle) for handle in handles]
-    kinds = {"words": by_words, "handle": by_handle}
+    kinds = {"words": at_rest, "words, file grown": by_words, "handle, file grown": by_handle}
     return {name: [seconds * 1000 for seconds, _ in calls] for name, calls in kinds.items()}
 
 
