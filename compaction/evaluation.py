@@ -8,7 +8,6 @@ from compaction.compactor import compact
 from compaction.context.messages import Message
 from compaction.context.model import Model
 from compaction.context.sizes import Sizer
-from compaction.context.usage import Usage
 from compaction.formats.plain_text import full_text
 from compaction.literals.finder import literals_of
 from compaction.literals.loss import Standing
@@ -43,7 +42,6 @@ class Outcome:
     tokens_after: int
     over_budget: bool = False
     """Then only the newest part that fits was scored: staying large must not pay."""
-    usage: Usage | None = None
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,7 @@ class Case:
         if over := result.tokens_after > budget:
             fitting = await compact(result.messages, "recent", options=options)
         return Outcome(
-            self._rows(fitting.messages),
-            result.tokens_before,
-            result.tokens_after,
-            over,
-            result.usage,
+            self._rows(fitting.messages), result.tokens_before, result.tokens_after, over
         )
 
     def judge(self, after: Sequence[Message]) -> Outcome:

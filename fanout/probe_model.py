@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from time import perf_counter
 
-from compaction.context.meter import Meter, Send
+from compaction.context.meter import Meter, Send, cost_floor
 from compaction.context.model import Event, Model, ReasoningDelta, Reply, Request, TextDelta
 from compaction.context.usage import Usage
 from compaction.context.wrapper import ModelWrapper
@@ -64,6 +64,7 @@ class ProbeModel(ModelWrapper):
             result,
             model=self.ref,
             usage=usage,
+            cost_floor=cost_floor(self.meter.usages),
             calls=len(self._requests),
             latency_ms=self.latency_ms,
             queued_ms=round(self._queued * 1000),

@@ -33,6 +33,7 @@ _PLAIN = {
     "tokens_before": "tokensBefore",
     "literals_kept": "literalsKept",
     "scorecard": "scorecard",
+    "cost_floor": "costAtLeastUsd",
 }
 
 
@@ -70,6 +71,8 @@ class ProbeResult:
     """The replacement in the format that the conversation came in. It is not part of the JSON."""
     scorecard: Mapping[str, Mapping[str, int]] | None = field(default=None, hash=False)
     """A baseline's `Scorecard.counts()`."""
+    cost_floor: float | None = None
+    """What its finished calls cost, if one that was cut short leaves `usage.cost_usd` unknown."""
 
     @property
     def cache_state(self) -> CacheState:

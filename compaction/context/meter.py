@@ -1,10 +1,12 @@
 """The record of what model calls used, whether they finished, failed or were stopped."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import aclosing
 from typing import Any
 
 from compaction.context.model import Event, Model, ModelError, Reply, Request, complete
 from compaction.context.usage import Usage, unreported
+from compaction.context.wrapper import ModelWrapper
 
 Send = Callable[[], Coroutine[Any, Any, Reply]]
 
@@ -41,6 +43,36 @@ class Meter:
             raise
         self.usages.append(reply.usage)
         return reply
+
+
+class MeteredModel(ModelWrapper):
+    """For a model that is handed to code which makes its own calls."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.usages: list[Usage] = []
+
+    async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        used: Usage | None = None
+        try:
+            async with aclosing(self._model.stream(request)) as events:
+                async for event in events:
+                    used = event.usage if isinstance(event, Reply) else None
+                    yield event
+        except ModelError as error:
+            used = error.usage
+            raise
+        except BaseException:
+            used = used or unreported(self.rates())
+            raise
+        finally:
+            self.usages += [used] if used else []
+
+
+def cost_floor(usages: Iterable[Usage]) -> float | None:
+    """What the priced calls cost, if others leave the total unknown."""
+    costs = [usage.cost_usd for usage in usages]
+    return (sum(filter(None, costs)) or None) if None in costs else None
 
 
 def subtotals(usages: Iterable[Usage]) -> list[Usage]:

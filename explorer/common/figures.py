@@ -1,5 +1,10 @@
 """Figures as text, for pages and the terminal. An unknown figure is never shown as zero."""
 
+from collections.abc import Sequence
+
+from compaction.context.meter import cost_floor
+from compaction.context.usage import Usage
+
 UNKNOWN = "unknown"
 
 
@@ -26,6 +31,12 @@ def dollars(cost: float | None) -> str:
     if cost < 0.00001:
         return "< $0.00001"
     return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}" if cost >= 0.001 else f"${cost:.5f}"
+
+
+def total_cost(usages: Sequence[Usage]) -> str:
+    """Of several calls. One that was cut short does not hide what the others cost."""
+    floor = cost_floor(usages)
+    return f"at least {dollars(floor)}" if floor else dollars(Usage.total(usages).cost_usd)
 
 
 def rough_dollars(cost: float | None) -> str:

@@ -15,9 +15,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from compaction.context.meter import MeteredModel
 from compaction.context.text import shorten
 from explorer.common.consent import Consent
 from explorer.common.errors import Refusal
+from explorer.common.figures import total_cost
 from explorer.console.escapes import inert
 
 _PIPE_WIDTH = 200
@@ -119,11 +121,26 @@ class Output:
     def ask(self, consent: Consent, *, agreed: bool, remedy: str = "Add --yes to agree.") -> None:
         """Says what would be sent, and returns if it may be. `remedy` is told to a script."""
         if consent.estimate:
-            self.note(f"{consent.what} for {consent.model.ref}: {consent.estimate}.")
+            self.note(f"Estimate for {consent.what}, on {consent.model.ref}: {consent.estimate}.")
         if consent.warning:
             self.note(consent.warning)
         if consent.is_needed and not agreed:
             self.confirm("Nothing was sent.", remedy)
+
+    def ask_if_costly(self, consent: Consent, *, agreed: bool) -> None:
+        """For a command that scripts run without --yes: it asks only a person, about the price."""
+        is_watched = sys.stdin is not None and sys.stdin.isatty() and self._errors.is_terminal
+        self.ask(consent, agreed=agreed or not is_watched or not consent.is_costly)
+
+    @contextmanager
+    def cost_if_cut_short(self, model: MeteredModel | None) -> Iterator[None]:
+        """After a failure or Ctrl-C, says what had been spent."""
+        try:
+            yield
+        except BaseException:
+            if model and any(usage.cost_usd for usage in model.usages):
+                self.note(f"Model calls until then: {total_cost(model.usages)}.")
+            raise
 
     def confirm(self, refusal: str, remedy: str) -> None:
         """Returns if the user says yes."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from compaction import Model, ModelError, Reply, Request, Usage, assistant, system, user
 from compaction.context.json_values import Json, known
 from compaction.context.model import TextDelta, Waiting
+from explorer.common.consent import Consent, Estimate
 from explorer.common.errors import Refusal
 from explorer.common.redaction import mask
 from explorer.common.threads import in_thread
@@ -95,6 +96,13 @@ class Answer:
             model=self.model or None,
             usage=self.usage and self.usage.to_json(),
         )
+
+
+async def consent_to_ask(model: Model) -> Consent:
+    """With the estimate for a question whose sources fill all the room that they are given."""
+    rates = await in_thread(model.rates)
+    estimate = Estimate.of_calls(await room_for(model, _BUDGET), _CAP, rates)
+    return Consent(model, "each question", estimate, private=True)
 
 
 async def ask(question: str, model: Model, scope: Scope) -> AsyncGenerator[Answer, None]:

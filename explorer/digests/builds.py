@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from compaction import Model, ModelError, Usage
 from compaction.context.json_values import Json, known
+from compaction.context.meter import cost_floor
 from compaction.context.model import Event, Notice, Waiting
 from compaction.context.text import count
 from explorer.common.consent import Consent, Estimate
@@ -151,5 +152,6 @@ class Build:
             model=str(self.model.ref),
             calls=len(self.usages),
             usage=Usage.total(self.usages).to_json(),
+            atLeast=known(costUsd=cost_floor(self.usages)) or None,
             estimate=self.estimate.to_json(),
         )

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from compaction import Message, Model, ModelError, Sizer, Strategy, Usage
+from compaction import Message, ModelError, Sizer, Strategy, Usage
 from compaction.context.json_values import Json, known
+from compaction.context.meter import MeteredModel, cost_floor
 from compaction.context.text import count
 from compaction.evaluation import Case
 from explorer.common.consent import Consent, Estimate
@@ -37,8 +38,7 @@ class Study:
     cuts: int
     """The most to make before the prompts of one session."""
     least_tokens: int
-    model: Model | None = None
-    usages: list[Usage] = field(default_factory=list)
+    model: MeteredModel | None = None
     files_done: int = 0
     _trials: dict[int | None, Trials] = field(default_factory=dict)
 
@@ -70,7 +70,7 @@ class Study:
 
     @property
     def usage(self) -> Usage | None:
-        return Usage.total(self.usages) if self.model else None
+        return Usage.total(self.model.usages) if self.model else None
 
     def to_json(self) -> Json:
         tables = self.tables()
@@ -83,6 +83,7 @@ class Study:
             ownCompactions=next((table.to_json() for table in tables if not table.budget), None),
             model=self.model.ref.to_json() if self.model else None,
             usage=self.usage.to_json() if self.usage else None,
+            atLeast=known(costUsd=self.model and cost_floor(self.model.usages)) or None,
         )
 
     def _cuts(self, session: Transcript) -> Iterator[_Cut]:
@@ -107,15 +108,10 @@ class Study:
         try:
             outcome = await case.run(strategy.id, cut.budget, model)
         except EXPLAINED as error:
-            if isinstance(error, ModelError) and error.kind in _LASTING and not self.usages:
+            is_lasting = isinstance(error, ModelError) and error.kind in _LASTING
+            if is_lasting and not (model and model.usages):
                 raise
-            self._spend(getattr(error, "usage", None))
             return str(error)
         except Exception as error:  # One package's bug must not cost the others their results.
             return f"{type(error).__name__}: {error}"
-        self._spend(outcome.usage if model else None)
         return Trial.of(session, outcome)
-
-    def _spend(self, usage: Usage | None) -> None:
-        if usage:
-            self.usages.append(usage)

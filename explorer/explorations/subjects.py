@@ -74,7 +74,8 @@ async def open_writer(subject: Subject, name: str | None = None) -> Model:
         return await providers.open_described(name or (await default_setup()).answer_model)
     run = await in_database(get_run, subject.run_id)
     with invalid_if(ValueError):
-        return open_model(run, ModelRef.parse(name or run.fanout_model))
+        model = open_model(run, ModelRef.parse(name or run.fanout_model))
+    return await providers.described(model)
 
 
 def _of_run(run_id: str) -> Subject | None:

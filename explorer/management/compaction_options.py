@@ -1,12 +1,14 @@
 """What `compact` and `resume` share: naming a context, choosing a strategy, telling the result."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import compaction
 from compaction import Compaction, Model, Options
+from compaction.context.meter import MeteredModel
 from explorer.common.errors import invalid_if
 from explorer.common.figures import dollars
 from explorer.common.scores import Scores
@@ -36,6 +38,7 @@ def add_compaction_options(parser: ArgumentParser) -> None:
     add("--focus", default="", help="what a summary should dwell on")
     add("--instruction", default="", help="your own request for a summary")
     add("--model", metavar="PROVIDER/MODEL", help="who writes a summary")
+    add("-y", "--yes", action="store_true", help="spend on a summary without asking")
     add("--beat", type=int, help="take a session as it stood at the end of this beat")
     add(
         "--whole",
@@ -70,23 +73,20 @@ def chosen_subject(options: Namespace, out: Output, project: Path = Path()) -> S
 
 
 def run_compaction(
-    compact: Callable[[Model | None], Awaitable[Compaction]],
+    compact: Callable[[Model | None], Coroutine[Any, Any, Compaction]],
     subject: Subject,
     options: Namespace,
     out: Output,
 ) -> Compaction:
     """Opens a model for `compact` if the strategy needs one."""
-
-    async def run() -> Compaction:
-        if not compaction.get_strategy(options.strategy).uses_model:
-            return await compact(None)
-        model = await open_writer(subject, options.model)
-        out.ask(subject.consent(model), agreed=True)
-        out.note(f"Asking {model.ref}…")
-        return await compact(model)
-
     with command.model_loop() as loop:
-        return loop.run(run())
+        if not compaction.get_strategy(options.strategy).uses_model:
+            return loop.run(compact(None))
+        model = MeteredModel(loop.run(open_writer(subject, options.model)))
+        out.ask_if_costly(subject.consent(model, options.budget), agreed=options.yes)
+        out.note(f"Asking {model.ref}…")
+        with out.cost_if_cut_short(model):
+            return loop.run(compact(model))
 
 
 def result_lines(result: Compaction, strategy: str) -> list[str]:

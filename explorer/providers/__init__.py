@@ -48,11 +48,14 @@ def open_model(
 
 
 async def open_described(ref: ModelRef | str, *, thinking: bool = True) -> Model:
-    """A model whose traits and rates can be trusted for consent, before its first call.
+    return await described(open_model(ref, thinking=thinking))
+
+
+async def described(model: Model) -> Model:
+    """The model, once its traits and rates can be trusted for consent before its first call.
 
     Only Ollama's server can say whether a model runs on it or is relayed to the cloud.
     """
-    model = open_model(ref, thinking=thinking)
     if find_provider(model.ref.provider).protocol == "ollama":
         await model.window()
     return model

@@ -30,6 +30,7 @@ from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.failures import Failure
 from explorer.providers.facts import facts_for
 from explorer.providers.families import shortest_cached
+from explorer.providers.overflow import refuse_overflow
 from explorer.providers.planner import THINKING_ROOM, Planner, refuses_default_cap
 from explorer.providers.wire import WIRES
 from explorer.providers.wire.base import MISSHAPEN, Reader
@@ -103,6 +104,7 @@ class HttpModel:
         return await in_thread(listed_window, self._provider.price_id, self.ref.name)
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
+        await refuse_overflow(self, request)
         spent: list[Usage] = []
         told: set[str] = set()
         retries, refused_caps, started, repeating = 0, 0, time.monotonic(), False

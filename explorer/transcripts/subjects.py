@@ -20,7 +20,7 @@ from compaction import (
 from compaction.context.json_values import Json, known
 from compaction.conversation import Conversation
 from compaction.formats.records import to_json
-from explorer.common.consent import Consent
+from explorer.common.consent import Consent, Estimate
 from explorer.common.errors import invalid_if
 from explorer.common.redaction import mask_message
 from explorer.transcripts.beats import context_at
@@ -76,8 +76,10 @@ class Subject:
             model=transcript.model,
         )
 
-    def consent(self, model: Model) -> Consent:
-        return Consent(model, private=self.private)
+    def consent(self, model: Model, budget: int | None = None) -> Consent:
+        """To having this model summarise it."""
+        estimate = Estimate.of_summary(self.sizer.total(self.messages), budget, model.rates())
+        return Consent(model, "the summary", estimate, self.private)
 
     def check(self) -> None:
         if all(message.role == "system" for message in self.messages):
@@ -89,7 +91,7 @@ class Subject:
         """Keys are masked if private text would leave this machine."""
         self.check()
         options, messages = options or Options(), self.messages
-        if model and self.consent(model).warning:
+        if model and Consent(model, private=self.private).warning:
             messages = Conversation.of(messages).disguised(mask_message)
         options = replace(options, pinned_facts=(*self.pinned_facts, *options.pinned_facts))
         with invalid_if(ValueError):

@@ -15,10 +15,9 @@ from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST, require_safe
 
 from compaction import ModelError
-from explorer.common.consent import Consent
 from explorer.common.errors import EXPLAINED
 from explorer.common.threads import in_thread
-from explorer.digests.answers import CITATION, Answer, ask
+from explorer.digests.answers import CITATION, Answer, ask, consent_to_ask
 from explorer.digests.pages.forms import AskForm
 from explorer.digests.readers import open_reader
 from explorer.digests.scopes import Scope
@@ -68,7 +67,7 @@ async def _frames(form: dict[str, Any]) -> AsyncIterator[str]:
     question, latest, due = form["question"], None, 0.0
     try:
         model = await open_reader(form["model"])
-        if (consent := Consent(model, private=True)).is_pending(form["consent"]):
+        if (consent := await consent_to_ask(model)).is_pending(form["consent"]):
             yield await in_thread(_frame, question, None, consent=consent, done=True)
             return
         scope = await in_thread(_scope, form["scope"])

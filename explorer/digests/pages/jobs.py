@@ -1,6 +1,6 @@
 """The job that writes one session's Digest. It carries on when a page is closed or reloaded."""
 
-from explorer.common.figures import dollars
+from explorer.common.figures import total_cost
 from explorer.common.jobs import Job
 from explorer.digests.builds import Build
 from explorer.digests.pipeline import STAGES
@@ -26,6 +26,7 @@ class DigestJob(Job):
     async def run(self) -> None:
         await self.unless_stopped(self.build.run())
         self.error = self.item.error
-        spent = sum(usage.cost_usd or 0 for usage in self.build.usages)
-        if spent and self.stopped_as and not self.item.digest:
-            self.error = f"It was stopped after it had cost at least {dollars(spent)}."
+        usages = self.build.usages
+        if any(usage.cost_usd for usage in usages) and not self.item.digest:
+            ending = "It was stopped after it" if self.stopped_as else f"{self.error} It"
+            self.error = f"{ending} had cost {total_cost(usages)}."

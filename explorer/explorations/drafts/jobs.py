@@ -1,8 +1,10 @@
 """The job in which a model writes one strategy's version. It outlives a reload of the page."""
 
 from compaction import Model, Strategy
+from compaction.context.meter import MeteredModel
 from explorer.common.consent import Consent, Estimate
 from explorer.common.errors import EXPLAINED
+from explorer.common.figures import total_cost
 from explorer.common.jobs import Job
 from explorer.common.threads import in_thread
 from explorer.explorations.drafts.store import Draft, Saved, revising
@@ -28,12 +30,16 @@ class SummaryJob(Job):
         return Consent(self.model, "This session", estimate, private=True)
 
     async def run(self) -> None:
-        work = self._context.compact(self.strategy.id, self._budget, self._pins, self.model)
+        model, saved = MeteredModel(self.model), None
+        work = self._context.compact(self.strategy.id, self._budget, self._pins, model)
         try:
             if saved := await self.unless_stopped(work):
                 await in_thread(self._keep, saved)
         except EXPLAINED as error:
             self.error = f"{self.strategy.name}: {error}"
+        if not saved and any(usage.cost_usd for usage in model.usages):
+            ending = self.error or f"{self.strategy.name} was stopped."
+            self.error = f"{ending} It had cost {total_cost(model.usages)}."
 
     def _keep(self, saved: Saved) -> None:
         with revising(self._context.subject.session_id) as draft:

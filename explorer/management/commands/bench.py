@@ -40,7 +40,8 @@ class Command(command.Command):
             benchmark = loop.run(Benchmark.plan(options.model, options.way or (), options.tokens))
             out.ask(benchmark.consent, agreed=options.yes)
             try:
-                loop.run(_measure(out, benchmark, measured))
+                with out.cost_if_cut_short(benchmark.model):
+                    loop.run(_measure(out, benchmark, measured))
             finally:
                 # What was measured before a failure or Ctrl-C has been paid for.
                 if measured:

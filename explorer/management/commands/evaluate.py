@@ -2,10 +2,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from compaction import Model, Options, Strategy, get_strategy, strategies
+from compaction.context.meter import MeteredModel
 from compaction.context.text import count
 from explorer import providers
 from explorer.common.errors import Invalid, Refusal, invalid_if
-from explorer.common.figures import dollars
+from explorer.common.figures import total_cost
 from explorer.console import command
 from explorer.console.output import Output, number, one_line
 from explorer.evaluation.corpus import Corpus
@@ -52,7 +53,7 @@ class Command(command.Command):
         )
         add("--report", type=Path, metavar="FILE", help="where to write the HTML report")
         add("--model", metavar="PROVIDER/MODEL", help="who writes, for a strategy that needs one")
-        add("--yes", action="store_true", help="agree to what would be sent to the model")
+        add("-y", "--yes", action="store_true", help="agree to what would be sent to the model")
 
     def run(self, options: Namespace, out: Output) -> None:
         budgets, chosen = sorted(set(options.budget or [_BUDGET])), _strategies(options)
@@ -63,12 +64,12 @@ class Command(command.Command):
         study = Study(Corpus(options.paths), chosen, budgets, options.cuts, options.min_tokens)
         with command.model_loop() as loop:
             if any(strategy.uses_model for strategy in chosen):
-                study.model = loop.run(_open_model(options.model))
+                study.model = MeteredModel(loop.run(_open_model(options.model)))
                 with out.progress("Estimating") as progress:
                     consent = study.consent(progress)
                 out.ask(consent, agreed=options.yes)
             try:
-                with out.progress("Evaluating") as progress:
+                with out.cost_if_cut_short(study.model), out.progress("Evaluating") as progress:
                     loop.run(study.run(progress))
             except KeyboardInterrupt:
                 if study.tables():
@@ -114,8 +115,8 @@ def _tell(study: Study, options: Namespace, out: Output) -> None:
                 _print(table, out)
     if not options.json:
         out.text("Shares kept word for word: means over sessions, with their 95% intervals.")
-        if study.usage:
-            out.text(f"Model calls: {dollars(study.usage.cost_usd)}.")
+        if study.model:
+            out.text(f"Model calls: {total_cost(study.model.usages)}.")
         out.text(f"Report: {path}")
 
 

@@ -10,12 +10,11 @@ from dataclasses import replace
 from rich.text import Text
 
 from explorer.common.claim import running_url
-from explorer.common.consent import Consent
 from explorer.common.errors import EXPLAINED
 from explorer.common.figures import dollars, number
 from explorer.console.command import model_loop
 from explorer.console.output import one_line, plain
-from explorer.digests.answers import Answer, ask
+from explorer.digests.answers import Answer, ask, consent_to_ask
 from explorer.digests.readers import open_reader
 from explorer.digests.scopes import find_scope
 from explorer.management.sessions.subcommand import Invocation, add_filters, add_model, filtered
@@ -32,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add_filters(parser)
     add_model(parser)
+    add("-y", "--yes", action="store_true", help="spend without asking")
 
 
 def run(call: Invocation) -> None:
@@ -40,7 +40,7 @@ def run(call: Invocation) -> None:
         scope = find_scope(options.exploration)
         scope = replace(scope, sessions=scope.sessions & filtered(options))
         model = loop.run(open_reader(options.model))
-        call.out.ask(Consent(model, private=True), agreed=True)
+        call.out.ask_if_costly(loop.run(consent_to_ask(model)), agreed=options.yes)
         for question in [" ".join(options.question)] if options.question else _typed(call):
             try:
                 loop.run(_stream(call, ask(question, model, scope)))

@@ -1,7 +1,7 @@
 """`sessions digest build` and `sessions index`"""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from math import inf
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from compaction import Usage, strategies
 from compaction.context.text import count
 from explorer.common.errors import Interrupted, Refusal
-from explorer.common.figures import dollars, number
+from explorer.common.figures import number, total_cost
 from explorer.console.command import model_loop
 from explorer.console.output import one_line
 from explorer.digests.readers import open_reader
@@ -127,20 +127,16 @@ def _tell(call: Invocation, item: "Item", place: str) -> None:
         return
     call.out.note(f"{name} {one_line(item.session.title, 80)}")
     if call.options.verbose:
-        used = _used(Usage.from_json(item.digest.usage), item.digest.usage["calls"])
+        used = _used([Usage.from_json(item.digest.usage)], item.digest.usage["calls"])
         for line in (item.digest.summary, *item.digest.caveats, used):
             call.out.note(f"    {line}")
 
 
-def _used(usage: Usage, calls: int, least: float = 0) -> str:
-    cost = (
-        f"at least {dollars(least)}"
-        if least and usage.cost_usd is None
-        else dollars(usage.cost_usd)
-    )
+def _used(usages: Sequence[Usage], calls: int) -> str:
+    usage = Usage.total(usages)
     cached = f" ({usage.cached:,} cached)" if usage.cached else ""
     tokens = f"{number(usage.prompt)} tokens in{cached} and {number(usage.output)} out"
-    return f"{count(calls, 'call')}, {tokens}, {cost}."
+    return f"{count(calls, 'call')}, {tokens}, {total_cost(usages)}."
 
 
 def _report(call: Invocation, build: "Build") -> None:
@@ -152,8 +148,7 @@ def _report(call: Invocation, build: "Build") -> None:
         left = f", {build.remaining:,} left" if build.remaining else ""
         call.out.text(f"{verb} {done:,}, skipped {build.skipped:,}, failed {failed:,}{left}.")
         if build.usages:
-            least = sum(usage.cost_usd or 0 for usage in build.usages)
-            call.out.text(_used(Usage.total(build.usages), len(build.usages), least), "dim")
+            call.out.text(_used(build.usages, len(build.usages)), "dim")
     if build.stopped == _INTERRUPTED:
         raise Interrupted(_INTERRUPTED)
     if failed and not done:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from compaction import Model
+from compaction.context.meter import MeteredModel
 from explorer import providers
 from explorer.common.consent import Consent, Estimate
 from explorer.common.errors import Invalid
@@ -18,7 +18,7 @@ _REPLY_ROOM = 600
 
 @dataclass(frozen=True, slots=True)
 class Benchmark:
-    model: Model
+    model: MeteredModel
     ways: Sequence[Way]
     tokens: int
 
@@ -35,17 +35,15 @@ class Benchmark:
                 f"{model.ref} has a window of {window:,} tokens, and the probes need room too. "
                 f"Use --tokens {window - _REPLY_ROOM} or less."
             )
-        return cls(model, [way for way in WAYS if not way_ids or way.id in way_ids], tokens)
+        ways = [way for way in WAYS if not way_ids or way.id in way_ids]
+        return cls(MeteredModel(model), ways, tokens)
 
     @property
     def consent(self) -> Consent:
         """The worst-case cost to agree to: nothing cached, and every reply at its cap."""
         calls, rates = sum(2 + len(way.probes) for way in self.ways), self.model.rates()
-        prompt, output = calls * self.tokens, calls * REPLY_TOKENS
-        cost = None
-        if rates:
-            cost = prompt * max(rates.input, rates.cache_write) + output * rates.output
-        return Consent(self.model, "The benchmark's worst case", Estimate(prompt, output, cost))
+        estimate = Estimate.of_calls(calls * self.tokens, calls * REPLY_TOKENS, rates)
+        return Consent(self.model, "the benchmark's worst case", estimate)
 
     async def run(self, progress: Callable[[int, int, str], None]) -> AsyncIterator[Measurement]:
         """`progress` is told the ways done, the ways in all, and the step under way."""
