@@ -114,7 +114,7 @@ function settle() {
 }
 document.addEventListener("htmx:afterSettle", settle);
 
-const hit = document.querySelector("[data-hit] mark") ?? document.querySelector("[data-hit]");
+const hit = document.querySelector("[data-best]") ?? document.querySelector("[data-hit]");
 const wanted = hit ?? document.getElementById(location.hash.slice(1) || selectedId);
 select(wanted?.closest("[data-item]"), { reveal: !hit });
 hit?.scrollIntoView({ block: "center" });

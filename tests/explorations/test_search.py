@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.blocks import fold
 from explorer.explorations.search.full_text import search
 from explorer.explorations.search.query import Query
 from explorer.explorations.search.rounds import rounds
@@ -41,7 +44,7 @@ def marked(query, **options):
     [
         ("c++", [(1, "C++")]),
         ("open-loops", [(1, "open-loops")]),
-        ("open loops", [(2, "loops", "open"), (1, "open", "loops")]),
+        ("open loops", [(1, "open", "loops"), (2, "loops", "open")]),
         ('"loops  open"', [(2, "loops open")]),
         ("compil", [(2, "compil")]),
         ("构建前端", [(3, "构建前端")]),
@@ -111,6 +114,61 @@ def test_any_run_of_words_from_a_message_finds_it(stored):
         assert index + 1 in [hit.beat for hit in search(query)]
 
     check()
+
+
+LINE = 'function mix(left, right = "a b") {'
+FILLER = "function other(left) { right }\n" * 200
+
+
+def test_the_closest_match_is_first_and_pages_keep_that_order():
+    log = ClaudeLog().turn("a red  fox").turn("red, fox").turn("a fox that is red")
+    log.turn("red " + "grass " * 50 + "fox").turn("the red fox").turn("bored fox, red").write()
+    sync()
+
+    paged = search("red fox", limit=1)
+    while more := search("red fox", limit=1, before=paged[-1].cursor):
+        paged += more
+
+    assert [hit.beat for hit in search("red fox")] == [5, 1, 2, 6, 3, 4]
+    assert paged == search("red fox")
+    assert [hit.beat for hit in search("red fox", anywhere=True)] == [6, 5, 1, 4, 3, 2]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda log, text: log.user(text),
+        lambda log, text: log.reply(FILLER, tool_use("a", old=FILLER), tool_use("b", new=text)),
+        lambda log, text: log.reply(tool_use("a")).result("a", text),
+        lambda log, text: log.reply(tool_use("a")).result("a", json.dumps({"source": text})),
+    ],
+    ids=["prompt", "second call", "result", "result in JSON"],
+)
+def test_a_pasted_line_is_ranked_excerpted_and_landed_on(write):
+    log = write(ClaudeLog().user("Mix them"), f"{FILLER * 3}{LINE}\n{FILLER}")
+    log.turn('right = "a b") { and then function mix(left,').write()
+    sync()
+
+    hit = search(LINE)[0]
+    blocks = fold(hit.session.entry_rows.all(), Query.parse(LINE), hit.position)[hit.beat]
+    passages = [block.passage for block in blocks if block.passage]
+    passages += [passage for block in blocks for step in block.steps for passage in step.passages]
+    (landing,) = (passage for passage in passages if passage.is_hit)
+
+    assert [text for text, is_match in hit.pieces if is_match] == [LINE]
+    assert landing.pieces[landing.best] == (LINE, True)
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "before"),
+    [
+        ("red fox", "red and more red, then a fox", "red and more "),
+        ("cart", "descartes, cartel, cart", "descartes, cartel, "),
+        ('"use strict"', 'we use strict; "use strict"', "we use strict; "),
+    ],
+)
+def test_the_best_match_is_not_just_the_first(query, text, before):
+    assert text[: Query.parse(query).best(text).start] == before
 
 
 def test_overlapping_matches_make_one_range():

@@ -1,8 +1,10 @@
 """A page of a transcript as blocks: prompts and replies are open, and tool work is folded."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from compaction.context.messages import Message, ToolCall
 from compaction.formats.plain_text import full_text
@@ -28,6 +30,8 @@ class Passage:
     pieces: list[tuple[str, bool]]
     """The text cut into (piece, whether it is a match); empty if nothing matches."""
     is_hit: bool
+    best: int | None = None
+    """Which of the pieces the page opens at."""
 
 
 @dataclass(slots=True)
@@ -78,34 +82,42 @@ class _Folder:
         self.beats: dict[int, list[Block]] = defaultdict(list)
         self._query, self._hit = query, hit
         self._waiting: dict[str, Step] = {}
+        self._sought = ""
+        """Of the texts in the hit's message, the one that matches best."""
 
     def add(self, row: EntryRow) -> None:
         message = row.entry.message
+        if row.position == self._hit:
+            self._sought = _best_text(message, self._query)
+            if message.role == "tool" and self._sought:
+                message = replace(message, text=self._sought)
         if row.kind in ("prompt", "compaction"):
-            self._say(row, row.kind)
+            self._say(row, row.kind, message.text)
         elif row.kind == "carried":
-            self._say(row, "prompt")
+            self._say(row, "prompt", message.text)
         elif row.kind == "return":
             self._step(row, "Context brought back", "An earlier context was made live again.")
         elif message.role == "assistant":
             if message.reasoning:
                 self._step(row, "Reasoning", message.reasoning)
             if message.text.strip():
-                self._say(row, "reply")
+                self._say(row, "reply", message.text)
             for call in message.tool_calls:
                 step = self._step(row, call.name, _arguments(call), _hint(call))
                 step.is_call, self._waiting[call.id] = True, step
         elif message.role != "tool":
-            self._step(row, "System prompt" if message.role == "system" else "Injected", row.text)
+            self._step(
+                row, "System prompt" if message.role == "system" else "Injected", message.text
+            )
         elif called := self._waiting.pop(message.tool_call_id, None):
-            called.passages.append(self._passage(row, row.text, _WORK_CHARS))
+            called.passages.append(self._passage(row, message.text, _WORK_CHARS))
             called.failed = message.is_error
         else:  # its call is on the page before
             label = f"Result of {message.tool_name or 'a tool'}"
-            self._step(row, label, row.text).failed = message.is_error
+            self._step(row, label, message.text).failed = message.is_error
 
-    def _say(self, row: EntryRow, kind: str) -> None:
-        self.beats[row.beat].append(Block(kind, self._passage(row, row.text, _SPEECH_CHARS)))
+    def _say(self, row: EntryRow, kind: str, text: str) -> None:
+        self.beats[row.beat].append(Block(kind, self._passage(row, text, _SPEECH_CHARS)))
 
     def _step(self, row: EntryRow, label: str, text: str, hint: str = "") -> Step:
         blocks = self.beats[row.beat]
@@ -116,14 +128,25 @@ class _Folder:
         return step
 
     def _passage(self, row: EntryRow, text: str, size: int) -> Passage:
-        is_hit = row.position == self._hit
-        matches = (pattern.search(text) for pattern in self._query.patterns) if is_hit else ()
-        first = next(filter(None, matches), None)
-        start = max(first.start() - _BEFORE_HIT, 0) if first and first.end() > size else 0
+        is_hit = row.position == self._hit and self._sought in ("", text)
+        if not (match := self._query.best(text) if is_hit else None):
+            return Passage(row.position, text[:size], 0, max(len(text) - size, 0), [], is_hit)
+        start = max(match.start - _BEFORE_HIT, 0) if match.end > size else 0
         shown = text[start : start + size]
-        ranges = self._query.ranges(shown) if first else []
-        pieces = marked(shown, ranges) if ranges else []
-        return Passage(row.position, shown, start, len(text) - start - len(shown), pieces, is_hit)
+        pieces = marked(shown, self._query.ranges(shown))
+        ends = list(accumulate(len(piece) for piece, _ in pieces))
+        best = bisect_right(ends, match.start - start)
+        remaining = len(text) - start - len(shown)
+        return Passage(row.position, shown, start, remaining, pieces, is_hit, best)
+
+
+def _best_text(message: Message, query: Query) -> str:
+    """The part of a message that matches best, as the page shows it; empty if none matches."""
+    texts = [message.text, message.reasoning, *map(_arguments, message.tool_calls)]
+    if message.role == "tool":
+        texts.append(full_text(message))
+    qualities = {text: match.quality for text in texts if (match := query.best(text))}
+    return max(qualities, key=qualities.__getitem__, default="")
 
 
 def _arguments(call: ToolCall) -> str:

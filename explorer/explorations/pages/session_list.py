@@ -1,5 +1,6 @@
 """The list of sessions, which a query turns into search results."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ _ENOUGH_FOUND = 8
 _TITLES_SHOWN = 5
 _SUBAGENTS_SHOWN = 20
 _MOST_SEEN = 400
+_CODE_SIGNS = re.compile(r"[(){}\[\]=;<>]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,11 +103,14 @@ def _search(filters: Filters, params: QueryDict) -> dict[str, Any]:
         found, cursor = found + each.found, each.cursor
         if len(found) >= _ENOUGH_FOUND:
             break
+    found.sort(key=lambda each: each.hits[0].tier)
+    is_verbatim = bool(found) and found[0].hits[0].tier == 0
     hit = [each.session.pk for each in found]
     onward = {"before": cursor, "seen": "-".join(map(str, [*seen, *hit][-_MOST_SEEN:]))}
     return {
         "rows": rows_for([session for session in titled if session.pk not in hit]),
         "found": found,
+        "is_pasted_code": is_verbatim and _CODE_SIGNS.search(filters.query),
         "hits_shown": _HITS_PER_SESSION,
         "more": _address(params, onward) if cursor else "",
     }

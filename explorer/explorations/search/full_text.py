@@ -8,13 +8,15 @@ from typing import Any
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import QuerySet
 
 from compaction.context.json_values import Json
 from explorer.explorations.models import SourceSession
-from explorer.explorations.search.query import Query, marked
+from explorer.explorations.search.query import Query, Tier, marked
 
-_BEFORE, _AFTER = 60, 160
+_BEFORE, _AFTER, _LONGEST_MATCH = 60, 160, 300
+_MOST_TIERS = 4
 _COLUMNS = "e.id, e.session_id, e.position, e.beat, e.role, e.kind, e.text, e.extra"
 
 
@@ -30,7 +32,12 @@ class Hit:
     ranges: tuple[tuple[int, int], ...]
     """The start and end of each match in the snippet."""
     cursor: int
-    """Pass the last hit's as `before` for the next page."""
+    """Its row and its tier. Pass the last hit's as `before` for the next page."""
+
+    @property
+    def tier(self) -> int:
+        """0 if it holds the query as typed. The looser the match, the higher."""
+        return self.cursor % _MOST_TIERS
 
     @property
     def pieces(self) -> list[tuple[str, bool]]:
@@ -57,8 +64,9 @@ def search(
     before: int | None = None,
     anywhere: bool = False,
 ) -> list[Hit]:
-    """The messages that hold every term, the most recently stored first. Any text is a query.
+    """The messages that hold every term, the best first. Any text is a query.
 
+    `Query.tiers` says which are best. Among equals, the most recently stored come first.
     A term is found from the start of a word: `compact` finds `compaction`. With `anywhere` it is
     found inside words too, by reading every message, as a query of pure punctuation must.
     `within` is a filter such as `SourceSession.objects.matching(days=30)`.
@@ -67,12 +75,10 @@ def search(
     if not query.terms:
         return []
     try:
-        sql, parameters = _statement(query, within, before, anywhere)
+        with closing(connection.cursor()) as cursor:
+            rows = list(islice(_ranked(cursor, query, within, before, anywhere), limit))
     except EmptyResultSet:
         return []
-    with closing(connection.cursor()) as cursor:
-        cursor.execute(sql, parameters)
-        rows = list(islice(_confirmed(iter(cursor.fetchone, None), query), limit))
     sessions = SourceSession.objects.matching().in_bulk({row[1] for row in rows})
     return [
         Hit(sessions[session], position, beat, role, kind, line, tuple(query.ranges(line)), key)
@@ -81,16 +87,31 @@ def search(
     ]
 
 
+def _ranked(
+    cursor: CursorWrapper,
+    query: Query,
+    within: QuerySet[SourceSession] | None,
+    before: int | None,
+    anywhere: bool,
+) -> Iterator[tuple[Any, ...]]:
+    last_row, first_tier = (None, 0) if before is None else divmod(before, _MOST_TIERS)
+    for number, tier in list(enumerate(query.tiers(anywhere=anywhere)))[first_tier:]:
+        cursor.execute(*_statement(query, tier, within, last_row if number == first_tier else None))
+        for row, *columns, text, extra in iter(cursor.fetchone, None):
+            if _holds(body := f"{text}\n{extra}", query, tier):
+                yield row * _MOST_TIERS + number, *columns, _snippet(body, query)
+
+
 def _statement(
-    query: Query, within: QuerySet[SourceSession] | None, before: int | None, anywhere: bool
+    query: Query, tier: Tier, within: QuerySet[SourceSession] | None, before: int | None
 ) -> tuple[str, list[Any]]:
     conditions: list[str] = []
     parameters: list[Any] = []
-    if query.match and not anywhere:
+    if tier.expression:
         key = "s.rowid"
         tables = "explorations_search s CROSS JOIN explorations_entryrow e ON e.id = s.rowid"
         conditions.append("explorations_search MATCH %s")
-        parameters.append(query.match)
+        parameters.append(tier.expression)
     else:
         key, tables = "e.id", "explorations_entryrow e"
     if before is not None:
@@ -118,11 +139,16 @@ def _sieve(query: Query, *, indexed: bool) -> list[str]:
     return [piece for piece in foldable if not (indexed and piece.isalnum())][:8]
 
 
-def _confirmed(rows: Iterator[Any], query: Query) -> Iterator[tuple[Any, ...]]:
-    for *columns, text, extra in rows:
-        body = f"{text}\n{extra}"
-        matches = [pattern.search(body) for pattern in query.patterns]
-        if (first := matches[0]) and all(matches):
-            start, end = max(first.start() - _BEFORE, 0), first.end() + _AFTER
-            line = " ".join(body[start:end].split())
-            yield *columns, "…" * (start > 0) + line + "…" * bool(body[end : end + 9].strip())
+def _holds(body: str, query: Query, tier: Tier) -> bool:
+    if tier.is_verbatim is not None and tier.is_verbatim != bool(query.verbatim.search(body)):
+        return False
+    return all(pattern.search(body) for pattern in query.patterns)
+
+
+def _snippet(body: str, query: Query) -> str:
+    match = query.best(body)
+    assert match
+    start = max(match.start - _BEFORE, 0)
+    end = min(match.end, match.start + _LONGEST_MATCH) + _AFTER
+    line = " ".join(body[start:end].split())
+    return "…" * (start > 0) + line + "…" * bool(body[end : end + 9].strip())

@@ -20,7 +20,7 @@ _SESSIONS_A_ROUND = 25
 class Found:
     session: SourceSession
     hits: list[Hit]
-    """The session's newest hits only."""
+    """The session's best hits only."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +45,9 @@ def rounds(
         hits = search(text, within=rest, limit=_HITS_A_ROUND, before=before, anywhere=anywhere)
         found: dict[int, Found] = {}
         before = hits[-1].cursor if len(hits) == _HITS_A_ROUND else None
-        for hit in hits:
+        for index, hit in enumerate(hits):
             if hit.session.pk not in found and len(found) == _SESSIONS_A_ROUND:
-                before = hit.cursor + 1
+                before = hits[index - 1].cursor
                 break
             found.setdefault(hit.session.pk, Found(hit.session, [])).hits.append(hit)
         passed.update(found)
@@ -64,5 +64,5 @@ def from_search(
     sessions = [each.session for each in islice(found, MOST_MEMBERS + 1)]
     reasons = [f"mentions “{text}”"]
     if len(sessions) > MOST_MEMBERS:
-        reasons.append(f"only the newest {MOST_MEMBERS} that do")
+        reasons.append(f"only the best {MOST_MEMBERS} matches")
     return Exploration.of(sessions[:MOST_MEMBERS], text, reasons=reasons)

@@ -16,6 +16,7 @@ import orjson
 from compaction.context.json_text import decode
 from compaction.context.json_values import Json
 from compaction.context.messages import ToolCall
+from compaction.formats.plain_text import full_text
 from compaction.formats.records import to_record
 from explorer.explorations.search.query import spaced_out
 from explorer.explorations.sync.rankings import Rankings, rankings_of
@@ -162,6 +163,9 @@ def _entry_values(entry: Entry, position: int, beat: int, files: Counter[str]) -
     searchable = [message.reasoning] if message.reasoning else []
     for call in message.tool_calls:
         searchable += [call.name, *_input_texts(call, files)]
+    if message.role == "tool" and (unescaped := full_text(message)) != message.text:
+        searchable.append(unescaped)  # code inside JSON, as a person would paste it
+        checksum = zlib.crc32(b"unescaped", checksum)
     extra = "\n".join(searchable)
     return EntryValues(
         position,

@@ -48,11 +48,11 @@ def _run(call: Invocation) -> None:
             out.text(
                 Text.assemble(plain(session.title, "bold"), "  ", plain(session.public_id, "dim"))
             )
-            for hit in sorted(found, key=lambda hit: hit.position):
+            for hit in found:
                 pieces = (plain(piece, "bold yellow" * marked) for piece, marked in hit.pieces)
                 out.text(Text.assemble((f"  beat {hit.beat} {hit.role}  ", "cyan"), *pieces))
     if len(hits) > len(shown):
-        out.note(f"These are the newest {len(shown):,} hits. --limit shows more.")
+        out.note(f"These are the best {len(shown):,} hits. --limit shows more.")
 
 
 GREP = Subcommand("grep", "search the full text of every session", _run, _add_arguments)

@@ -94,7 +94,7 @@ def test_a_hit_opens_on_its_page_unfolded_and_marked_however_deep_it_lies(get):
     page = get(link)
 
     assert '<details class="work" open>' in page
-    assert "<mark>zebra</mark> crossing" in page
+    assert "<mark data-best>zebra</mark> crossing" in page
     assert 'id="beat-151"' in page
     assert "prompt 3<" not in page
     assert get(f"sessions/{session.pk}/messages/302") == "x " * 9000 + "zebra crossing"
