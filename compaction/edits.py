@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from compaction.context.bridges import bridge, is_bridge
 from compaction.context.messages import INJECTED, Message
-from compaction.context.validity import REPAIR
+from compaction.context.validity import REPAIR, mend
 from compaction.pins import facts_message, lists_facts, unpinned
 
 PINNED = "pinned-facts"
-"""The `origin` of the messages that `with_pinned_facts` adds."""
+"""The `origin` of the messages that are added here."""
 
 
 def summary_of(messages: Sequence[Message]) -> str | None:
@@ -43,6 +43,24 @@ def with_pinned_facts(messages: Sequence[Message], facts: Iterable[str]) -> tupl
         place = 1 if messages and messages[0].role == "system" else 0
     pin = facts_message(new, PINNED)
     return (*messages[:place], pin, bridge(pin, PINNED), *messages[place:])
+
+
+def with_earlier(messages: Sequence[Message], earlier: Sequence[Message]) -> tuple[Message, ...]:
+    """The context with whole steps that it had lost put back, right after its system prompt."""
+    if not earlier:
+        return tuple(messages)
+    start = 1 if messages and messages[0].role == "system" else 0
+    joined = list(messages[:start])
+    for message in (*earlier, *messages[start : start + 1]):
+        before = joined[-1] if joined else Message("system")
+        is_users_turn = before.role in ("system", "assistant")
+        if message.role != "tool" and is_users_turn != (message.role == "user"):
+            joined.append(bridge(before, PINNED))
+        joined.append(message)
+    if len(messages) == start and joined[-1].role != "assistant":
+        joined.append(bridge(joined[-1], PINNED))
+    # A masked copy of a step that came back has the same call ids, which mending tells apart.
+    return tuple(message for _, message in mend([*joined, *messages[start + 1 :]]))
 
 
 def _stand_in(messages: Sequence[Message]) -> int | None:

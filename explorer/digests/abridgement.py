@@ -33,8 +33,8 @@ async def read(scenes: Sequence[Scene], model: Model, strategy: str, budget: int
     notes: tuple[str, ...] = ()
     try:
         gist, notes = await _compact(scenes, model, strategy, budget)
-    except CompactionError:
-        notes = (f"{strategy} gave no usable summary, so {FREE_STRATEGY} stood in.",)
+    except CompactionError as error:
+        notes = (f"{strategy} gave no usable summary, so {FREE_STRATEGY} stood in. {error}",)
         strategy = FREE_STRATEGY
         gist, _ = await _compact(scenes, model, strategy, budget)
     sketches = outline(scenes, budget - estimate_text(gist))

@@ -114,6 +114,11 @@ class Run(Calibrated):
         """Changes whenever anything that a page shows does."""
         return f"{self.updated_at.timestamp():.6f}"
 
+    @property
+    def context_version(self) -> str:
+        """Changes with each question and each switch, but not as cards land."""
+        return f"{self.turn_count}.{self.switch_id or 0}"
+
     def charge(self, usage: Usage) -> None:
         if usage.cost_usd is None:
             self.unpriced_calls += 1
@@ -240,6 +245,25 @@ class Card(models.Model):
 
     def __str__(self) -> str:
         return str(self.probe_json["label"])
+
+    @property
+    def ref(self) -> str:
+        """Names this very card in an address. Its probe's id alone names the one that stands."""
+        return f"{self.probe_id}@{self.pk}"
+
+    @property
+    def error(self) -> str:
+        return str((self.result_json or {}).get("error") or "")
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.result_json) and not self.error
+
+    @property
+    def later_error(self) -> str:
+        """Why the newest attempt to replace this card failed, if it did."""
+        later = [c for c in self.turn.cards.all() if c.probe_id == self.probe_id and c.pk > self.pk]
+        return later[-1].error if later and later[-1].probe_json == self.probe_json else ""
 
     @cached_property
     def probe(self) -> Probe:

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from compaction import Message, Model, ModelError, take_quiz, write_quiz
-from compaction.quiz import Question, Quiz
+from compaction.quiz import Question
 from explorer.common.errors import Refusal
 from explorer.common.threads import in_database
 from explorer.runs.compare.work import Work, answered_turn, for_each, launch, revising
@@ -47,14 +47,13 @@ async def quiz(run_id: str, index: int, count: int | None) -> None:
         raise Refusal(f"A quiz has 1 to {MOST_QUESTIONS} questions.")
 
     async def perform(work: Work, exam: _Exam) -> None:
-        pairs = await _write(work, exam, count) if count else exam.comparison.questions
-        questions = [Question(*pair) for pair in pairs]
-        if not questions:
+        paper = await _write(work, exam, count) if count else exam.comparison
+        if not paper.questions:
             return
-        work.begin("Asking under each context", len(questions) * len(exam.contexts))
+        work.begin("Asking under each context", len(paper.questions) * len(exam.contexts))
         await for_each(
             list(exam.contexts),
-            lambda messages: _sit(work, exam, questions, messages),
+            lambda messages: _sit(work, exam, paper, messages),
             exam.turn.run,
             exam.taker,
         )
@@ -70,44 +69,58 @@ def _prepare(run_id: str, index: int, count: int | None) -> _Exam:
         raise Refusal("There is nothing to quiz yet. Compare the strategies first.")
     writer, taker = open_model(run, run.fanout_ref), open_model(run, run.answer_ref)
     with revising(turn) as comparison:
-        if count:
-            comparison.questions, comparison.sittings = [], {}
         comparison.quiz_error = ""
         comparison.sittings = {k: s for k, s in comparison.sittings.items() if not s.error}
     contexts = defaultdict(list)
     every = {FULL: history.messages} | {c.probe_id: baseline_of(c).messages for c in cards}
     for key, messages in every.items():
-        if key not in comparison.sittings:
+        if count or key not in comparison.sittings:
             contexts[messages].append(key)
     return _Exam(turn, history, comparison, contexts, writer, taker)
 
 
-async def _write(work: Work, exam: _Exam, count: int) -> list[tuple[str, str]]:
-    def save(written: Quiz | None, error: str) -> list[tuple[str, str]]:
-        with revising(exam.turn) as comparison:
-            comparison.quiz_error = error
-            if written:
-                comparison.questions = [(q.text, q.answer) for q in written.questions]
-                comparison.discarded = written.discarded
-        return comparison.questions
+async def _write(work: Work, exam: _Exam, count: int) -> Comparison:
+    """The new questions. A quiz that has scores gives way to them only once they have one too."""
 
+    def save() -> None:
+        with revising(exam.turn) as comparison:
+            comparison.quiz_error = paper.quiz_error
+            if paper.questions and not comparison.is_scored:
+                _take_up(comparison, paper)
+
+    paper = Comparison()
     work.begin("Writing questions", 0)
     try:
         async with _admitted(exam.turn, exam.writer, exam.history, 2 * count) as model:
             written = await write_quiz(exam.history.messages, model, count=count)
+        paper.questions = [(question.text, question.answer) for question in written.questions]
+        paper.discarded = written.discarded
+        paper.quiz_error = "" if written.questions else f"{exam.writer.ref} {_NO_QUESTIONS}"
     except ModelError as error:
-        return await in_database(save, None, str(error))
-    problem = "" if written.questions else f"{exam.writer.ref} {_NO_QUESTIONS}"
-    return await in_database(save, written, problem)
+        paper.quiz_error = str(error)
+    await in_database(save)
+    return paper
 
 
-async def _sit(
-    work: Work, exam: _Exam, questions: Sequence[Question], messages: tuple[Message, ...]
-) -> None:
+def _take_up(comparison: Comparison, paper: Comparison) -> None:
+    if comparison.questions != paper.questions:
+        comparison.questions, comparison.sittings = paper.questions, {}
+    comparison.discarded, comparison.quiz_error = paper.discarded, ""
+
+
+async def _sit(work: Work, exam: _Exam, paper: Comparison, messages: tuple[Message, ...]) -> None:
     def save(sitting: Sitting) -> None:
+        keys = exam.contexts[messages]
         with revising(exam.turn) as comparison:
-            comparison.sittings |= dict.fromkeys(exam.contexts[messages], sitting)
+            is_new = comparison.questions != paper.questions
+            if sitting.error and (is_new or keys[0] in comparison.sittings):
+                comparison.quiz_error = sitting.error
+                return
+            if is_new:
+                _take_up(comparison, paper)
+            comparison.sittings |= dict.fromkeys(keys, sitting)
 
+    questions = [Question(*pair) for pair in paper.questions]
     prefix = Prefix(messages, exam.history.tools)
     try:
         async with _admitted(exam.turn, exam.taker, prefix, len(questions)) as model:

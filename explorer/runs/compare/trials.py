@@ -23,7 +23,7 @@ from explorer.runs.compare.work import (
 )
 from explorer.runs.engine import actions, turns
 from explorer.runs.engine.answer import Answer
-from explorer.runs.models import Turn
+from explorer.runs.models import Card, Turn
 from explorer.runs.store import runs, switches
 from explorer.runs.store.baselines import baseline_of
 from explorer.runs.store.contexts import Context, turn_context
@@ -37,6 +37,7 @@ MOST_ATTEMPTS = 6
 class _Prepared:
     turn: Turn
     model: Model
+    trial: Trial
     contexts: list[tuple[Attempt, tuple[Message, ...]]]
 
 
@@ -45,13 +46,15 @@ async def try_question(run_id: str, index: int, text: str, keys: Sequence[str]) 
     if not 1 <= len(keys) <= MOST_ATTEMPTS:
         raise Refusal(f"Tick 1 to {MOST_ATTEMPTS} contexts to send it to.")
 
+    work = Work(run_id, index, "try")
+
     def prepare() -> _Prepared:
         turn = answered_turn(run_id, index)
         model = open_model(turn.run, turn.run.answer_ref)
         contexts = [_attempt(turn, key) for key in keys]
-        with revising(turn) as comparison:
-            comparison.trial = Trial(question=question, attempts=[a for a, _ in contexts])
-        return _Prepared(turn, model, contexts)
+        work.trial = Trial(question=question, attempts=[attempt for attempt, _ in contexts])
+        _save(turn, work.trial)
+        return _Prepared(turn, model, work.trial, contexts)
 
     async def perform(work: Work, prepared: _Prepared) -> None:
         work.begin("Answering under each context", len(keys))
@@ -62,7 +65,7 @@ async def try_question(run_id: str, index: int, text: str, keys: Sequence[str]) 
             prepared.model,
         )
 
-    await launch(Work(run_id, index, "try"), prepare, perform)
+    await launch(work, prepare, perform)
 
 
 async def adopt(run_id: str, index: int, key: str) -> None:
@@ -75,13 +78,10 @@ async def adopt(run_id: str, index: int, key: str) -> None:
         turn = runs.get_turn(run_id, index)
         if _find(turn, key) != (trial, attempt):
             raise Refusal("Another question has been tried since. Reload the page.")
-        if key != FULL:
-            card = runs.get_card(run_id, index, key)
-            if baseline_of(card).parts != attempt.parts:
-                raise Refusal("That baseline has changed since it answered. Try again.")
+        if obstacle := obstacle_to(turn, attempt):
+            raise Refusal(obstacle)
+        if card := _card_of(turn, attempt):
             switches.adopt(card, attempt.parts)
-        elif turn.run.context != turn.context:
-            raise Refusal("The run has moved on from this context. Adopt a baseline instead.")
         _refund(runs.get_turn(run_id, index), attempt)
         with revising(turn) as comparison:
             comparison.trial = trial.model_copy(update={"adopted": key})
@@ -89,6 +89,22 @@ async def adopt(run_id: str, index: int, key: str) -> None:
 
     await actions.ask(run_id, trial.question, begin=begin, answering=partial(_Given, attempt))
     log_of(run_id).publish("changed")
+
+
+def obstacle_to(turn: Turn, attempt: Attempt) -> str:
+    """Why this answer can no longer be adopted; empty if it can."""
+    if attempt.key == FULL:
+        moved_on = turn.run.context != turn.context
+        return "The run has moved on from this context. Adopt a baseline instead." * moved_on
+    if _card_of(turn, attempt):
+        return ""
+    return "That baseline has changed since it answered, by a pin or an edit. Try again."
+
+
+def _card_of(turn: Turn, attempt: Attempt) -> Card | None:
+    """The card that gives the context that was sent, even if another has superseded it."""
+    cards = turn.cards.filter(probe_id=attempt.key, replacement__isnull=False).order_by("-pk")
+    return next((card for card in cards if baseline_of(card).parts == attempt.parts), None)
 
 
 class _Given(Answer):
@@ -115,11 +131,19 @@ class _Given(Answer):
 
 def _attempt(turn: Turn, key: str) -> tuple[Attempt, tuple[Message, ...]]:
     if key == FULL:
-        messages, label, parts = turn_context(turn).messages, "Full context", turn.context
-    else:
-        baseline = baseline_of(runs.get_card(turn.run_id, turn.index, key))
-        messages, label, parts = baseline.messages, str(baseline.card), baseline.parts
-    return Attempt(key=key, label=label, tokens=turn.sizer.total(messages), parts=parts), messages
+        messages = turn_context(turn).messages
+        tokens = turn.sizer.total(messages)
+        return Attempt(key=key, label="Full context", tokens=tokens, parts=turn.context), messages
+    card = runs.get_card(turn.run_id, turn.index, key)
+    baseline = baseline_of(card)
+    attempt = Attempt(
+        key=card.probe_id,
+        label=str(card),
+        tokens=baseline.tokens,
+        parts=baseline.parts,
+        budget=card.probe.options.budget,
+    )
+    return attempt, baseline.messages
 
 
 async def _answer(
@@ -128,26 +152,31 @@ async def _answer(
     turn = prepared.turn
     answer = Answer(messages, use_tools=turn.run.use_tools, publish=lambda *_, **__: None)
     work.answers[attempt.key] = answer
-    attempt.error = "It was stopped."
+    outcome = "It was stopped."
     try:
         await answer.stream_from(prepared.model)
-        attempt.error = ""
+        outcome = ""
     except ModelError as error:
-        attempt.error = str(error)
+        outcome = str(error)
     finally:
+        attempt.error = outcome
         attempt.steps = [to_record(message) for message in answer.steps]
         attempt.usages = [usage.to_json() for usage in answer.usages]
         attempt.notices, attempt.with_tools = answer.notices, bool(answer.request.tools)
         attempt.latency_ms, attempt.first_token_ms = answer.latency_ms, answer.first_token_ms
-        await asyncio.shield(in_database(_save, turn, attempt))
+        await asyncio.shield(in_database(_save, turn, prepared.trial, attempt))
         work.advance()
 
 
-def _save(turn: Turn, attempt: Attempt) -> None:
+def _save(turn: Turn, trial: Trial, ended: Attempt | None = None) -> None:
+    """A trial that has an answer gives way to this one only once this one has an answer too."""
     with revising(turn) as comparison:
-        if trial := comparison.trial:
-            trial.attempts = [attempt if a.key == attempt.key else a for a in trial.attempts]
-        turns.add_overhead(turn.run_id, turn.index, "try", *_costs(turn, attempt))
+        if trial.answered or not (comparison.trial and comparison.trial.answered):
+            comparison.trial, comparison.trial_error = trial, ""
+        else:
+            comparison.trial_error = ended.error if ended else ""
+        if ended:
+            turns.add_overhead(turn.run_id, turn.index, "try", *_costs(turn, ended))
 
 
 def _costs(turn: Turn, attempt: Attempt) -> list[Json]:

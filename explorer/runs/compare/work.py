@@ -16,7 +16,7 @@ from explorer.runs.engine.jobs import RunJob
 from explorer.runs.files import directory
 from explorer.runs.models import Run, Turn
 from explorer.runs.store import runs
-from explorer.runs.store.records import Comparison
+from explorer.runs.store.records import Comparison, Trial
 
 T = TypeVar("T")
 Kind = Literal["compare", "quiz", "try"]
@@ -30,8 +30,10 @@ class Work(RunJob):
         super().__init__(run_id)
         self.subject = f"{run_id}.{index}.{'model' if with_model else 'free'}"
         self.index, self.kind = index, kind
+        self.trial: Trial | None = None
+        """Shown in place of the stored one while it is being answered."""
         self.answers: dict[str, Answer] = {}
-        """A trial's, while they stream."""
+        """The trial's, while they stream."""
 
 
 def work_on(run_id: str, index: int) -> Work | None:

@@ -16,7 +16,9 @@ from explorer.common.threads import in_database
 from explorer.runs.engine import turns
 from explorer.runs.engine.probes import run_cards
 from explorer.runs.models import Card, Turn
+from explorer.runs.store.cards import keep_last_good, stand
 from explorer.runs.store.contexts import Context
+from explorer.runs.store.records import Comparison
 from fanout import Probe, ProbeResult
 
 Group = Literal["compare", "fit", "automatic"]
@@ -31,11 +33,22 @@ def cards_of(turn: Turn, group: Group) -> list[Card]:
     return list(turn.cards.filter(aside=True, superseded=False, probe_id__startswith=f"{group}:"))
 
 
-def clear(turn: Turn, group: Group) -> None:
-    """Delete a group's cards. One that a switch refers to is only marked as superseded."""
+def clear(turn: Turn, group: Group, budget: int | None = None) -> None:
+    """Supersede a group's cards, but for those that a model once wrote for this `budget`.
+
+    A card is deleted only if it was free and neither a switch nor the trial rests on it.
+    """
     cards = turn.cards.filter(aside=True, probe_id__startswith=f"{group}:")
-    cards.filter(switches=None).delete()
     cards.update(superseded=True)
+    trial = Comparison.from_json(turn.comparison).trial
+    tried = {(attempt.key, attempt.budget) for attempt in trial.attempts} if trial else set()
+    for card in cards.prefetch_related("switches"):
+        made_for = card.probe.options.budget
+        if card.succeeded and card.result and card.result.calls:
+            if made_for == budget:
+                stand(card)
+        elif not card.switches.all() and (card.probe_id, made_for) not in tried:
+            card.delete()
 
 
 async def count(turn: Turn, purpose: str, costs: Sequence[Json]) -> None:
@@ -88,6 +101,7 @@ def _save(card: Card, fanout: turns.Fanout, group: Group, result: ProbeResult) -
     turn.cards.filter(probe_id=card.probe_id).update(superseded=True)
     fanout.fill(card, result)
     card.save()
+    keep_last_good(card)
     turn.run.touch()
     if result.calls:
         costs = turns.costs_of(result.model, [result.usage], result.latency_ms)

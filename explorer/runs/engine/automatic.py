@@ -51,7 +51,7 @@ async def compact_if_due(job: RunJob, index: int) -> None:
         work = asides.make(turn, context, "automatic", [run.compact_with], options)
         cards = (await job.unless_stopped(work) or []) + cards
     chosen = next((card for card in cards if _fits(card, limit)), None)
-    await in_database(_adopt, job.run_id, index, chosen)
+    await in_database(_adopt, job.run_id, index, chosen, cards[0].error)
     job.publish("changed")
 
 
@@ -85,7 +85,7 @@ def _fits(card: Card, limit: int) -> bool:
 
 
 @transaction.atomic
-def _adopt(run_id: str, index: int, chosen: Card | None) -> None:
+def _adopt(run_id: str, index: int, chosen: Card | None, error: str) -> None:
     turn = runs.get_turn(run_id, index)
     run = turn.run
     if turn.context != run.context:
@@ -99,8 +99,7 @@ def _adopt(run_id: str, index: int, chosen: Card | None) -> None:
         card = runs.get_card(run_id, index, chosen.probe_id)
         switches.adopt(card, baseline_of(card).parts, automatic=True)
         if card.probe.id != run.compact_with:
-            turn.notices.append(
-                f"{run.compact_with} gave no baseline that fits, so {card} was used."
-            )
+            fault = "failed" if error else "gave no baseline that fits"
+            turn.notices.append(f"{run.compact_with} {fault}, so {card} was used. {error}".strip())
     turn.save(update_fields=["notices"])
     run.touch()

@@ -19,6 +19,7 @@ from explorer.runs.engine import calibration
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.evidence import evidence_of
 from explorer.runs.models import Card, Run, Turn
+from explorer.runs.store.cards import keep_last_good
 from explorer.runs.store.contexts import Context, live_context, turn_context
 from explorer.runs.store.runs import as_title, get_run, get_turn, join_context
 from explorer.runs.store.setups import open_model
@@ -136,6 +137,7 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
     for card, result in landed:
         fanout.fill(card, result)
         card.save(update_fields=["status", "replacement", "result_json", "evidence"])
+        keep_last_good(card)
         run.charge(result.usage)
         if result.probe_id == "title" and not run.renamed and CUT_OFF not in result.notes:
             run.title = as_title(result.text) or run.title
@@ -167,8 +169,7 @@ def add_overhead(run_id: str, index: int, purpose: str, *costs: Json) -> None:
 @transaction.atomic
 def close(fanout: Fanout, dropped: Sequence[Json] = (), *, ends_turn: bool) -> None:
     """Skip the cards that have not landed. `dropped` is what their probes had used."""
-    if waiting := [card.pk for card in fanout.cards if card.status == Card.Status.PENDING]:
-        Card.objects.filter(pk__in=waiting).update(status=Card.Status.SKIPPED)
+    _give_up([card for card in fanout.cards if card.status == Card.Status.PENDING])
     billed = [cost for cost in dropped if Usage.from_json(cost).cost_usd != 0]
     add_overhead(fanout.turn.run_id, fanout.turn.index, "skipped probes", *billed)
     if ends_turn:
@@ -193,19 +194,25 @@ def settle(turns: QuerySet[Turn]) -> None:
 
 def skip(cards: QuerySet[Card]) -> None:
     """Give up the cards that a dead process left pending. What they had used is not known."""
-    waiting = cards.filter(status=Card.Status.PENDING)
+    waiting = list(cards.filter(status=Card.Status.PENDING).select_related("turn__run"))
     free = {strategy.id for strategy in strategies() if not strategy.uses_model}
     paid: dict[Turn, bool] = {}
-    for card in waiting.select_related("turn__run"):
+    for card in waiting:
         run = card.turn.run
         usage = abandoned(run, card.probe.model_ref or run.fanout_ref)
         may_have_paid = usage.cost_usd is None and card.probe.strategy_id not in free
         paid[card.turn] = paid.get(card.turn, False) or may_have_paid
-    waiting.update(status=Card.Status.SKIPPED)
+    _give_up(waiting)
     for turn, unpriced in paid.items():
         if unpriced:
             add_overhead(turn.run_id, turn.index, "skipped probes", {})
         turn.run.touch()
+
+
+def _give_up(cards: Sequence[Card]) -> None:
+    Card.objects.filter(pk__in=[card.pk for card in cards]).update(status=Card.Status.SKIPPED)
+    for card in cards:
+        keep_last_good(card)
 
 
 def abandoned(run: Run, ref: ModelRef) -> Usage:

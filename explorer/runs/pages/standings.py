@@ -7,6 +7,7 @@ from functools import cached_property
 from compaction import Usage, strategies
 from compaction.formats.records import from_record
 from compaction.quiz import Answer, Question, Score
+from explorer.runs.compare.trials import obstacle_to
 from explorer.runs.compare.work import Work
 from explorer.runs.engine import asides
 from explorer.runs.engine.evidence import answer_rates
@@ -47,6 +48,7 @@ class Column:
     attempt: Attempt
     steps: list[Step]
     waiting: bool
+    obstacle: str
 
 
 class Standings:
@@ -148,12 +150,15 @@ class Standings:
 
     @property
     def columns(self) -> Iterator[Column]:
-        trial, work = self.comparison.trial, self.work
+        work = self.work
+        trial = (work and work.trial) or self.comparison.trial
         for attempt in trial.attempts if trial else ():
             waiting = bool(work and work.kind == "try" and not attempt.usages and not attempt.error)
             streaming = work.answers.get(attempt.key) if work and waiting else None
             messages = streaming.steps if streaming else list(map(from_record, attempt.steps))
-            yield Column(attempt, list(steps_of(messages)), waiting)
+            is_open = attempt.answered and not work and trial and not trial.adopted
+            obstacle = obstacle_to(self.turn, attempt) if is_open else ""
+            yield Column(attempt, list(steps_of(messages)), waiting, obstacle)
 
     @property
     def spent(self) -> Usage | None:

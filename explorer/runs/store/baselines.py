@@ -6,7 +6,7 @@ from typing import Any
 
 from compaction import Job, Message, Options, Plan, with_pinned_facts, with_summary
 from compaction.context.bridges import is_bridge
-from compaction.edits import summary_of
+from compaction.edits import summary_of, with_earlier
 from compaction.formats.records import from_record
 from compaction.pins import HEADING, lists_facts
 from compaction.result import Fate
@@ -14,6 +14,7 @@ from explorer.common.errors import Refusal, invalid_if
 from explorer.runs import spans
 from explorer.runs.models import Card
 from explorer.runs.store.contexts import Context, history, turn_context
+from explorer.runs.store.pins import absent_steps
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +23,12 @@ class Baseline:
     context: Context
     """What it stands in for."""
     messages: tuple[Message, ...]
+    returned: Context
+    """The pinned messages that had left the context before, and that it brings back."""
 
     @property
     def parts(self) -> list[Any]:
-        return self.context.refer(self.messages)
+        return (self.context + self.returned).refer(self.messages)
 
     @property
     def tokens(self) -> int:
@@ -45,18 +48,24 @@ class Baseline:
 def baseline_of(card: Card, summary: str | None = None) -> Baseline:
     """The card's baseline, with `summary` if given, or else the edit that it was adopted with."""
     if card.replacement is None:
-        raise Refusal("That probe has no context to continue from.")
+        raise Refusal(f"That probe has no context to continue from. {card.error}".strip())
     run, context = card.turn.run, turn_context(card.turn)
     if card.evidence and (card.pins_since or set(card.pinned_facts) - set(run.pinned_facts)):
         messages = _reassembled(card, context)
     else:
         messages = with_pinned_facts(expand_in(context, card, card.replacement), run.pinned_facts)
-    if summary is None and run.switch and run.switch.card_id == card.pk and run.switch.edited:
-        summary = summary_of(run.switch.messages)
-    with invalid_if(ValueError):
-        return Baseline(
-            card, context, with_summary(messages, summary) if summary is not None else messages
-        )
+    if (summary := edit_in_force(card) if summary is None else summary) is not None:
+        with invalid_if(ValueError):
+            messages = with_summary(messages, summary)
+    returned = absent_steps(run, card.turn.context, card.turn.positions.stop)
+    return Baseline(card, context, with_earlier(messages, returned.messages), returned)
+
+
+def edit_in_force(card: Card) -> str | None:
+    """The user's summary, if the run is continuing from this card as they edited it."""
+    switch = card.turn.run.switch
+    is_edit = switch and switch.card_id == card.pk and switch.edited
+    return summary_of(switch.messages) if switch and is_edit else None
 
 
 def expand_in(context: Context, card: Card, parts: Sequence[Any]) -> list[Message]:

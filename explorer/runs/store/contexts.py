@@ -27,6 +27,9 @@ class Context:
     positions: tuple[int, ...]
     messages: tuple[Message, ...]
 
+    def __add__(self, other: "Context") -> "Context":
+        return Context(self.positions + other.positions, self.messages + other.messages)
+
     def refer(self, replacement: Sequence[Message]) -> list[Any]:
         """A replacement as it is stored: a span for messages kept, a record for each new one."""
         position_of = dict(zip(map(id, self.messages), self.positions, strict=True))

@@ -2,13 +2,30 @@
 
 from django.db import transaction
 
-from compaction.pins import unpinned
+from compaction.pins import HEADING, unpinned
 from explorer.common.errors import Refusal, TooLarge
-from explorer.runs.store.contexts import history
+from explorer.runs import spans
+from explorer.runs.models import Run
+from explorer.runs.store.contexts import Context, history, resolve
 from explorer.runs.store.runs import get_run
 
 FACT_LENGTH = 2000
 MOST_FACTS = 500
+
+
+def absent_steps(run: Run, context: spans.Spans, before: int) -> Context:
+    """The pinned messages that this context lacks, each with the rest of its tool step.
+
+    A baseline dropped them before they were pinned. Lists of facts are written anew instead.
+    """
+    absent = [p for p in run.pinned_positions if p < before and not spans.contains(context, p)]
+    messages = history(run) if absent else []
+    steps: set[int] = set()
+    for position in absent:
+        if not messages[position].text.startswith(HEADING):
+            start = next(p for p in range(position, 0, -1) if messages[p].role != "tool")
+            steps.update(range(start, start + 1 + len(messages[start].tool_calls)))
+    return resolve(run, spans.pack(sorted(steps))) if steps else Context((), ())
 
 
 @transaction.atomic

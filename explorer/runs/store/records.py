@@ -45,6 +45,8 @@ class Attempt(_Record):
     tokens: Count
     parts: list[list[Count] | dict[str, Any]]
     """The context exactly as it was sent, stored as a card's replacement is."""
+    budget: Count | None = None
+    """That of its baseline."""
     steps: list[dict[str, Any]] = []
     error: str = ""
     notices: list[str] = []
@@ -68,6 +70,10 @@ class Trial(_Record):
     adopted: str = ""
     """The key of the attempt that became a turn."""
 
+    @property
+    def answered(self) -> bool:
+        return any(attempt.answered for attempt in self.attempts)
+
 
 class Comparison(_Record):
     budget: Count = 0
@@ -78,3 +84,9 @@ class Comparison(_Record):
     quiz_error: str = ""
     sittings: dict[str, Sitting] = {}
     trial: Trial | None = None
+    trial_error: str = ""
+    """Why a later question did not take the trial's place."""
+
+    @property
+    def is_scored(self) -> bool:
+        return any(not sitting.error for sitting in self.sittings.values())

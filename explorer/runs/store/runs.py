@@ -17,6 +17,7 @@ from explorer.runs.store.contexts import live_context
 from explorer.runs.store.setups import Setup, remember
 from fanout.scheduler import SCHEDULES
 
+_CARD_REF = re.compile(r"(.+)@([0-9]{1,18})")
 _EMPHASIS = re.compile(r"(?<!\w)(\*\*|`)(\S(?:.*?\S)??)\1(?!\w)")
 
 
@@ -47,11 +48,16 @@ def get_turn(run_id: str, index: int) -> Turn:
     return run.turns.get(index=index)
 
 
-def get_card(run_id: str, index: int, probe_id: str) -> Card:
-    card = get_turn(run_id, index).cards.filter(probe_id=probe_id, superseded=False).first()
-    if card is None:
-        raise Refusal(f"Turn {index} has no probe {probe_id!r}.")
-    return card
+def get_card(run_id: str, index: int, name: str) -> Card:
+    """The card with this `ref`, or the one that stands for this probe's id."""
+    cards = get_turn(run_id, index).cards
+    if ref := _CARD_REF.fullmatch(name):
+        if card := cards.filter(probe_id=ref[1], pk=ref[2]).first():
+            return card
+        raise Refusal("That result has been replaced since it was shown. Reload the page.")
+    if card := cards.filter(probe_id=name, superseded=False).first():
+        return card
+    raise Refusal(f"Turn {index} has no probe {name!r}.")
 
 
 def create_run(setup: Setup) -> Run:

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from explorer.common.errors import Refusal
 from explorer.runs import spans
 from explorer.runs.models import Card, Run, Switch, Turn
-from explorer.runs.store.baselines import baseline_of
+from explorer.runs.store.baselines import baseline_of, edit_in_force
 from explorer.runs.store.contexts import history
 from explorer.runs.store.runs import get_card, get_run
 
@@ -21,9 +21,7 @@ def continue_from(
     """Make a baseline the live context, with every pin, and the user's `summary` if given."""
     card = get_card(run_id, index, probe_id)
     parts = baseline_of(card, summary).parts
-    in_force = card.turn.run.switch
-    edited = summary is not None or bool(in_force and in_force.card == card and in_force.edited)
-    return adopt(card, parts, edited=edited, keep_later=keep_later)
+    return adopt(card, parts, edited=summary is not None, keep_later=keep_later)
 
 
 @transaction.atomic
@@ -37,6 +35,7 @@ def adopt(
 ) -> Switch:
     """Make these parts the live context. Later turns are left behind, unless `keep_later`."""
     run = card.turn.run
+    edited = edited or edit_in_force(card) is not None
     switch = Switch(kind=Switch.Kind.CONTINUE, card=card, automatic=automatic, edited=edited)
     positions: list[int] = []
     for part in parts:
