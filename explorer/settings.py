@@ -42,6 +42,7 @@ MIDDLEWARE = [
     "explorer.web.middleware.Authentication",
     "explorer.access.middleware.Login",
     "explorer.web.middleware.Messages",
+    "explorer.web.once.Once",
     "explorer.web.error_pages.ExplainedErrors",
     "django_htmx.middleware.HtmxMiddleware",
 ]

@@ -9,6 +9,7 @@
     │   └── UnknownExploration  in `explorations`; also a LookupError
     ├── Unagreed                402; in `consent`
     ├── Busy                    409
+    ├── Outdated                409; what the page showed is no longer so
     ├── TooLarge                413
     ├── Overloaded              429
     └── Interrupted             exit code 130
@@ -39,6 +40,10 @@ class NotFound(Refusal):
 
 
 class Busy(Refusal):
+    status = 409
+
+
+class Outdated(Refusal):
     status = 409
 
 

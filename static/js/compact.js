@@ -92,7 +92,6 @@ draft.addEventListener("submit", (event) => {
     unsaved = false;
   }
   const values = Object.fromEntries(new FormData(form, event.submitter));
-  form.reset();
   change(() => values);
 });
 

@@ -16,13 +16,9 @@ setup.addEventListener("submit", (event) => {
   question.focus();
 });
 
-let sent;
-composer.addEventListener("submit", () => (sent = question.value));
-composer.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if (detail.elt !== composer || !detail.successful) return;
-  // The next question may have been begun already.
-  if (question.value.startsWith(sent)) question.value = question.value.slice(sent.length);
-  follow(true);
+// The new turn may have replaced the button by the time that its request is answered.
+document.addEventListener("htmx:beforeRequest", ({ detail: { elt, xhr } }) => {
+  if (elt.matches("[data-asks]")) xhr.addEventListener("load", () => xhr.status < 400 && follow(true));
 });
 
 // Ask and Stop hide each other, which would drop the keyboard's focus.
@@ -93,6 +89,7 @@ document.addEventListener("click", ({ target }) => {
   const suggestion = target.closest("[data-suggest]");
   if (suggestion) {
     question.value = suggestion.textContent;
+    question.dispatchEvent(new Event("input", { bubbles: true }));
     question.focus();
   }
   if (target === sidebarToggle) {

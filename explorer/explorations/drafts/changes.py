@@ -10,7 +10,7 @@ from explorer.runs.store.pins import with_fact
 
 _OUTDATED = (
     "The session, or this screen in another tab, has changed since this was shown. "
-    "Copy any text that you have just typed, then reload."
+    "Reload: what you have just typed will be offered again."
 )
 
 

@@ -14,7 +14,9 @@ from django.utils.html import format_html_join
 from django.utils.text import smart_split
 
 from explorer.common.figures import number
+from explorer.common.threads import on_loop
 from explorer.runs.admin.history import HistoryAdmin
+from explorer.runs.engine import actions
 from explorer.runs.engine.jobs import jobs_of
 from explorer.runs.files import directory
 from explorer.runs.files.transfer.exports import zip_response
@@ -29,6 +31,10 @@ _SETTINGS = (
     "system_prompt", "use_tools", "thinking", "probe_set", "schedule",
     "created_at", "updated_at", "imported_at", "id", "folder",
 )  # fmt: skip
+
+
+def _tell_pages(run_id: str) -> None:
+    transaction.on_commit(partial(on_loop, actions.announce, run_id))
 
 
 class TurnStatusFilter(admin.SimpleListFilter):
@@ -120,6 +126,16 @@ class RunAdmin(HistoryAdmin):
         if form.has_changed():
             rename(obj.pk, obj.title)
             transaction.on_commit(partial(directory.rewrite, obj.pk))
+            _tell_pages(obj.pk)
+
+    def delete_model(self, request: HttpRequest, obj: Run) -> None:
+        self.delete_queryset(request, Run.objects.filter(pk=obj.pk))
+
+    @transaction.atomic
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Run]) -> None:
+        for run_id in queryset.values_list("pk", flat=True):
+            _tell_pages(run_id)
+        super().delete_queryset(request, queryset)
 
     def get_deleted_objects(
         self, objs: Iterable[Run], request: HttpRequest

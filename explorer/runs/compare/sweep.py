@@ -5,6 +5,7 @@ from explorer.common.errors import Refusal
 from explorer.runs.compare.work import Work, answered_turn, launch, revising
 from explorer.runs.engine import asides
 from explorer.runs.models import Card, Turn
+from explorer.runs.store.cards import stand
 from explorer.runs.store.contexts import Context, turn_context
 from explorer.runs.store.records import FULL, Comparison
 from explorer.runs.store.setups import open_model
@@ -33,9 +34,10 @@ def wanted_strategies(*, with_model: bool) -> list[str]:
 
 def still_good(turn: Turn, budget: int) -> list[Card]:
     """The baselines that a sweep at this budget need not make again."""
-    if Comparison.from_json(turn.comparison).budget != budget:
-        return []
-    cards = asides.cards_of(turn, "compare")
+    is_same = Comparison.from_json(turn.comparison).budget == budget
+    cards = (
+        asides.cards_of(turn, "compare") if is_same else asides.written_for(turn, "compare", budget)
+    )
     return [card for card in cards if card.replacement is not None and not card.pins_since]
 
 
@@ -48,10 +50,13 @@ async def compare(run_id: str, index: int, budget: int, *, with_model: bool) -> 
         turn = answered_turn(run_id, index)
         open_model(turn.run, turn.run.fanout_ref)
         with revising(turn) as comparison:
-            if comparison.budget != budget:
-                asides.clear(turn, "compare")
             good = still_good(turn, budget)
             standing = {FULL, *(card.probe_id for card in good)}
+            if comparison.budget != budget:
+                standing = {FULL}
+                asides.clear(turn, "compare")
+                for card in good:
+                    stand(card)
             comparison.budget, comparison.strategies = budget, wanted
             comparison.sittings = {k: s for k, s in comparison.sittings.items() if k in standing}
         made = {card.probe.id for card in good}

@@ -10,8 +10,7 @@ from django.db import transaction
 from compaction import Message, Model, ModelError, Usage, user
 from compaction.context.json_values import Json
 from compaction.formats.records import from_record, to_record
-from explorer.common.errors import Refusal
-from explorer.common.events import log_of
+from explorer.common.errors import Outdated, Refusal
 from explorer.common.threads import in_database
 from explorer.runs.compare.work import (
     Work,
@@ -68,16 +67,16 @@ async def try_question(run_id: str, index: int, text: str, keys: Sequence[str]) 
     await launch(work, prepare, perform)
 
 
-async def adopt(run_id: str, index: int, key: str) -> None:
-    """Continue from this attempt's context, with its answer as the next turn."""
+async def adopt(run_id: str, index: int, key: str, mark: str = "") -> None:
+    """Continue from the context of the attempt with this `mark`. Its answer is the next turn."""
     refuse_while_working(run_id, index)
     trial, attempt = _find(await in_database(runs.get_turn, run_id, index), key)
 
     @transaction.atomic
     def begin(run_id: str, question: str, notices: Sequence[str]) -> tuple[Turn, Context]:
         turn = runs.get_turn(run_id, index)
-        if _find(turn, key) != (trial, attempt):
-            raise Refusal("Another question has been tried since. Reload the page.")
+        if _find(turn, key) != (trial, attempt) or mark not in ("", attempt.mark):
+            raise Outdated("Another question has been tried since. Reload the page.")
         if obstacle := obstacle_to(turn, attempt):
             raise Refusal(obstacle)
         if card := _card_of(turn, attempt):
@@ -88,13 +87,13 @@ async def adopt(run_id: str, index: int, key: str) -> None:
         return turns.begin(run_id, question, notices)
 
     await actions.ask(run_id, trial.question, begin=begin, answering=partial(_Given, attempt))
-    log_of(run_id).publish("changed")
+    await actions.announce(run_id)
 
 
 def obstacle_to(turn: Turn, attempt: Attempt) -> str:
     """Why this answer can no longer be adopted; empty if it can."""
     if attempt.key == FULL:
-        moved_on = turn.run.context != turn.context
+        moved_on: bool = turn.run.context != turn.context
         return "The run has moved on from this context. Adopt a baseline instead." * moved_on
     if _card_of(turn, attempt):
         return ""

@@ -134,12 +134,17 @@ async def delete(run_id: str) -> None:
     await _announced(run_id, lambda: runs.get_run(run_id).delete())
 
 
+async def announce(run_id: str) -> None:
+    """Have the run's open pages drawn again."""
+    log_of(run_id).publish("changed")
+
+
 async def _announced(run_id: str, write: Callable[[], T]) -> T:
     """Write, then tell the run's pages. Both happen even if the caller is cancelled."""
 
     async def write_and_tell() -> T:
         outcome = await in_database(write)
-        log_of(run_id).publish("changed")
+        await announce(run_id)
         return outcome
 
     return await asyncio.shield(write_and_tell())

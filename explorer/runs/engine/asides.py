@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from compaction import Options, get_strategy
 from compaction.context.json_values import Json
@@ -16,7 +17,7 @@ from explorer.common.threads import in_database
 from explorer.runs.engine import turns
 from explorer.runs.engine.probes import run_cards
 from explorer.runs.models import Card, Turn
-from explorer.runs.store.cards import keep_last_good, stand
+from explorer.runs.store.cards import keep_last_good
 from explorer.runs.store.contexts import Context
 from explorer.runs.store.records import Comparison
 from fanout import Probe, ProbeResult
@@ -30,25 +31,31 @@ _PURPOSES = {"compare": "compare", "automatic": "automatic compaction"}
 
 
 def cards_of(turn: Turn, group: Group) -> list[Card]:
-    return list(turn.cards.filter(aside=True, superseded=False, probe_id__startswith=f"{group}:"))
+    return list(_every(turn, group).filter(superseded=False))
 
 
-def clear(turn: Turn, group: Group, budget: int | None = None) -> None:
-    """Supersede a group's cards, but for those that a model once wrote for this `budget`.
+def written_for(turn: Turn, group: Group, budget: int) -> list[Card]:
+    """The newest baseline that a model wrote at this budget, under each strategy."""
+    cards = [card for card in _every(turn, group) if card.probe.options.budget == budget]
+    return list({card.probe_id: card for card in cards if _is_written(card)}.values())
 
-    A card is deleted only if it was free and neither a switch nor the trial rests on it.
-    """
-    cards = turn.cards.filter(aside=True, probe_id__startswith=f"{group}:")
-    cards.update(superseded=True)
+
+def clear(turn: Turn, group: Group) -> None:
+    """Supersede a group's cards. Those go that no model wrote, and no switch or trial rests on."""
     trial = Comparison.from_json(turn.comparison).trial
     tried = {(attempt.key, attempt.budget) for attempt in trial.attempts} if trial else set()
-    for card in cards.prefetch_related("switches"):
-        made_for = card.probe.options.budget
-        if card.succeeded and card.result and card.result.calls:
-            if made_for == budget:
-                stand(card)
-        elif not card.switches.all() and (card.probe_id, made_for) not in tried:
+    _every(turn, group).update(superseded=True)
+    for card in _every(turn, group).filter(switches=None):
+        if not _is_written(card) and (card.probe_id, card.probe.options.budget) not in tried:
             card.delete()
+
+
+def _every(turn: Turn, group: Group) -> QuerySet[Card]:
+    return turn.cards.filter(aside=True, probe_id__startswith=f"{group}:")
+
+
+def _is_written(card: Card) -> bool:
+    return bool(card.succeeded and card.result and card.result.calls)
 
 
 async def count(turn: Turn, purpose: str, costs: Sequence[Json]) -> None:

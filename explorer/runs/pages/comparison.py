@@ -67,7 +67,7 @@ async def try_question(request: HttpRequest, run_id: str, index: int) -> HttpRes
 async def adopt_answer(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
     key = request.POST.get("key", "")
     await confirm(request, await in_thread(forecasts.of_adoption, run_id, index, key), "adopt")
-    await trials.adopt(run_id, index, key)
+    await trials.adopt(run_id, index, key, request.POST.get("mark", ""))
     return HttpResponseClientRedirect(reverse("runs:run", args=[run_id]))
 
 

@@ -27,13 +27,9 @@ from fanout import Probe
 
 @require_safe
 async def open_editor(request: HttpRequest) -> HttpResponse:
-    """Open the probe editor on the set that the header names, or else on the run's own probes."""
     name, run_id = request.GET.get("probe_set", ""), request.GET.get("run", "")
-    if name or not run_id:
-        probes = await in_database(probe_forms.stored_set, name or probe_sets.STANDARD)
-    else:
-        probes = (await in_database(runs.get_run, run_id)).probes
-    opened = "" if name in probe_sets.BUILT_IN else name
+    run = await in_database(runs.get_run, run_id) if run_id else None
+    probes, opened = await in_database(probe_forms.to_edit, name, run)
     typed = opened or await in_database(probe_forms.free_name)
     return _editor(request, list(map(Draft.of, probes)), run=run_id, opened=opened, name=typed)
 

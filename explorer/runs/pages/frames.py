@@ -66,6 +66,11 @@ class Frames:
         if view.streaming:
             self.streaming = index
         if index not in self._shown:
+            retried = run.turns.filter(index__in=self._shown, question=view.turn.question)
+            for turn in retried.filter(position=None):
+                yield _part("turn", run, view=presenters.TurnView(turn))
+            if run.origin.get("kind") == "settings" and not self._shown.start:
+                yield _part("carry", run)
             self._shown = range(self._shown.start, index + 1)
             yield swap("beforeend", "turns", _part("turn", run, view=view, oob=False))
         elif kinds & _WHOLE_TURN:

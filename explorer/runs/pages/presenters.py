@@ -101,9 +101,14 @@ class TurnView:
         return Saving(tokens, milliseconds) if tokens >= _WORTH_SAVING_TOKENS else None
 
     @cached_property
+    def asked_again(self) -> Turn | None:
+        later = self.turn.run.turns.filter(index__gt=self.turn.index, question=self.turn.question)
+        return later.only("run", "index").first()
+
+    @cached_property
     def ways_on(self) -> list[Card]:
         """The previous turn's baselines, offered as ways to continue after an overflow."""
-        if self.turn.error_kind != "overflow" or not self.turn.lineage:
+        if self.turn.error_kind != "overflow" or not self.turn.lineage or self.asked_again:
             return []
         before = self.turn.run.turns.get(index=self.turn.lineage[-1][1] - 1)
         return [card for card in before.current_cards() if card.replacement is not None]

@@ -1,6 +1,6 @@
 """The probe editor's forms, and the named sets of probes that it saves."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Self
@@ -13,14 +13,16 @@ from compaction.context.json_values import Json
 from compaction.context.text import shorten
 from explorer.common import limits
 from explorer.common.errors import Refusal, TooLarge
-from explorer.runs.models import ProbeSet
+from explorer.runs.models import ProbeSet, Run
 from explorer.runs.store import probe_sets
 from explorer.runs.store.setups import choose_model
 from explorer.web.forms import Flag, Form, Text, Whole
-from fanout import Probe
+from fanout import DEFAULT_PROBES, Probe
 
 NAME_LENGTH = 80
 _LABEL_LENGTH = 60
+_TITLE = next(probe for probe in DEFAULT_PROBES if probe.id == "title")
+"""The answer of a probe with its id names the run, so another question may not have that id."""
 _OPTIONS = ("budget", "keep_turns", "checkpoint", "focus", "instruction")
 
 
@@ -59,7 +61,7 @@ class Draft(Form):
         """Whether its strategy is unknown, as when the plugin that brought it was removed."""
         return self["strategy"].value() not in ("", *(strategy.id for strategy in strategies()))
 
-    def probe(self, taken: Container[str]) -> Probe:
+    def probe(self, taken: Collection[str]) -> Probe:
         """The probe, with a new id that is not `taken`. Raises `ValueError` or `Refusal`."""
         if not self["strategy"].value():  # Its options are hidden, so their faults do not count.
             self.fields = {name: f for name, f in self.fields.items() if name not in _OPTIONS}
@@ -72,7 +74,9 @@ class Draft(Form):
             raise ValueError("Type its question, or choose a strategy.")
         named = get_strategy(strategy).name if strategy else question
         label = shorten(" ".join((typed["label"] or named).split()), _LABEL_LENGTH)
-        probe = Probe(typed["id"] or _new_id(label, taken), label, model=model)
+        is_title = not strategy and question == _TITLE.question
+        probe_id = "" if typed["id"] == _TITLE.id and not is_title else typed["id"]
+        probe = Probe(probe_id or _new_id(label, {_TITLE.id, *taken}), label, model=model)
         if not strategy:
             return replace(probe, question=question)
         options = Options(**{name: typed[name] for name in _OPTIONS if typed[name] is not None})
@@ -96,6 +100,8 @@ def read_drafts(form: Mapping[str, object]) -> list[Draft]:
 def rearranged(drafts: Sequence[Draft], action: str) -> tuple[list[Draft], int | None]:
     """The list after `add`, `up:N`, `down:N` or `remove:N`, and the row that was added or moved."""
     drafts = list(drafts)
+    if not action:
+        return drafts, None
     verb, _, number = action.partition(":")
     row = int(number[:9]) if number.isdecimal() else len(drafts)
     if verb == "add":
@@ -129,10 +135,23 @@ def checked(drafts: Sequence[Draft], taken: Sequence[str] = ()) -> list[Json]:
     return stored
 
 
-def stored_set(name: str) -> list[Json]:
+def _stored_set(name: str) -> list[Json]:
     """A named set's probes, including those that are switched off."""
     saved = ProbeSet.objects.filter(name=name).first()
     return list(saved.probes) if saved else [probe.to_json() for probe in probe_sets.named(name)]
+
+
+def to_edit(name: str, run: Run | None) -> tuple[list[Json], str]:
+    """The probes to open the editor on, and the saved set that they are, if any.
+
+    A run keeps its own copy of its set, which may have been changed or deleted since.
+    """
+    if run and name in ("", run.probe_set):
+        own = tuple(map(Probe.from_json, run.probes))
+        if run.probe_set not in probe_sets.names() or probe_sets.named(run.probe_set) != own:
+            return list(run.probes), ""
+        name = run.probe_set
+    return _stored_set(name or probe_sets.STANDARD), "" if name in probe_sets.BUILT_IN else name
 
 
 def free_name() -> str:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from explorer.common.errors import Refusal
+from explorer.common.errors import Outdated
 from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
 from explorer.runs.engine.forecasts import Forecast
@@ -16,7 +16,7 @@ from explorer.runs.models import Run
 from explorer.runs.pages.forms import HeaderForm
 from explorer.runs.pages.spending import confirm
 from explorer.runs.store import forks, probe_sets, runs
-from explorer.runs.store.setups import Setup, choose_model, default_setup, remember
+from explorer.runs.store.setups import Setup, choose_model, default_setup, hold_for_page, remember
 from explorer.web.http import done
 from fanout.scheduler import SCHEDULES
 
@@ -28,6 +28,7 @@ async def start(request: HttpRequest) -> HttpResponse:
     setup, notices = await _read_header(form, await default_setup())
     await confirm(request, Forecast.of_new_run(setup).ask(question), "ask")
     await in_database(_remember, setup)
+    await in_database(hold_for_page, None)
     return await ask_and_open(await in_database(runs.create_run, setup), question, notices)
 
 
@@ -35,6 +36,7 @@ async def start(request: HttpRequest) -> HttpResponse:
 async def new_run(request: HttpRequest) -> HttpResponse:
     setup, _ = await _read_header(HeaderForm.read(request.POST), await default_setup())
     await in_database(_remember, setup)
+    await in_database(hold_for_page, setup)
     return HttpResponseClientRedirect(reverse("runs:home"))
 
 
@@ -51,15 +53,17 @@ async def retry(request: HttpRequest, run_id: str, index: int) -> HttpResponse:
 
 @require_POST
 async def carry(request: HttpRequest, run_id: str) -> HttpResponse:
-    """Ask this run's first question again, after the conversation that it left behind."""
-    first = await in_database(runs.get_turn, run_id, 0)
-    if first.run.origin.get("kind") != "settings":
-        raise Refusal("This run left no conversation behind.")
-    source, setup = await in_database(runs.get_run, first.run.origin["run"]), Setup.of(first.run)
-    await confirm(request, Forecast(setup, source.context_tokens).ask(first.question), "carry over")
-    carried = await actions.create(forks.carry_over, source.id, setup)
+    """Ask this run's question again, after the conversation that it left behind."""
+    run = await in_database(runs.get_run, run_id)
+    offer = await in_database(forks.carry_offer, run)
+    if not (offer.source and offer.question):
+        raise Outdated("There is no conversation to carry over any more. Reload the page.")
+    forecast = await _carrying(offer.source, Setup.of(run))
+    await confirm(request, forecast.ask(offer.question), "carry over")
+    carried = await actions.create(forks.carry_instead, run, offer.source, offer.question)
     await actions.stop(run_id)
-    return await ask_and_open(carried, first.question, [])
+    await actions.announce(run_id)
+    return await ask_and_open(carried, offer.question, [])
 
 
 async def ask_and_open(run: Run, question: str, notices: list[str]) -> HttpResponse:
@@ -73,18 +77,22 @@ async def _ask(request: HttpRequest, form: dict[str, Any], run_id: str) -> HttpR
     current = Setup.of(run)
     setup, notices = await _read_header(form, current)
     if setup.locked != current.locked:
-        fresh = Forecast.of_new_run(setup)
-        forecast = Forecast(setup, run.context_tokens) if form["carry"] else fresh
+        forecast = await _carrying(run, setup) if form["carry"] else Forecast.of_new_run(setup)
         await confirm(request, forecast.ask(question), "ask")
         await in_database(_remember, setup)
         begin = forks.carry_over if form["carry"] else forks.start_beside
-        return await ask_and_open(await actions.create(begin, run_id, setup), question, notices)
+        begun = await actions.create(begin, run_id, setup, question)
+        return await ask_and_open(begun, question, notices)
     forecast = await in_database(Forecast.of_run, run)
     await confirm(request, forecast.ask(question, run.window), "ask")
     if form["reload"]:
         return await ask_and_open(run, question, notices)
     await actions.ask(run_id, question, notices=notices)
     return done()
+
+
+async def _carrying(run: Run, setup: Setup) -> Forecast:
+    return Forecast(setup, (await in_database(forks.conversation_of, run)).context_tokens)
 
 
 async def _read_header(form: dict[str, Any], base: Setup) -> tuple[Setup, list[str]]:

@@ -16,7 +16,7 @@ from explorer.runs.models import Run, Turn
 from explorer.runs.pages import presenters
 from explorer.runs.store import contexts
 from explorer.runs.store.runs import get_run, get_turn
-from explorer.runs.store.setups import Setup, default_setup
+from explorer.runs.store.setups import Setup, page_setup
 from explorer.web.forms import Place
 
 RUNS_PER_PAGE = 50
@@ -25,7 +25,7 @@ MESSAGES_PER_PAGE = 100
 
 @require_safe
 async def home(request: HttpRequest) -> HttpResponse:
-    return await in_thread(_page, request, await default_setup(), {})
+    return await in_thread(_page, request, await page_setup(), {})
 
 
 @require_safe

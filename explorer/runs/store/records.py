@@ -1,6 +1,7 @@
 """The stored shapes of a turn's comparison and of a card's evidence."""
 
 from typing import Annotated, Any, Literal, Self
+from zlib import crc32
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -54,6 +55,11 @@ class Attempt(_Record):
     with_tools: bool = False
     latency_ms: Count = 0
     first_token_ms: Count | None = None
+
+    @property
+    def mark(self) -> str:
+        """Tells it from a later attempt under the same key."""
+        return f"{crc32(self.model_dump_json(exclude={'parts'}).encode()):x}"
 
     @property
     def usage(self) -> Usage:

@@ -9,7 +9,7 @@ from compaction.context.messages import Message
 from compaction.context.text import shorten
 from compaction.context.validity import repair
 from compaction.formats.records import to_record
-from explorer.common.errors import NotFound, Refusal
+from explorer.common.errors import NotFound, Outdated, Refusal
 from explorer.runs import spans
 from explorer.runs.models import TITLE_LENGTH, Card, Run, Turn
 from explorer.runs.store import probe_sets
@@ -54,7 +54,7 @@ def get_card(run_id: str, index: int, name: str) -> Card:
     if ref := _CARD_REF.fullmatch(name):
         if card := cards.filter(probe_id=ref[1], pk=ref[2]).first():
             return card
-        raise Refusal("That result has been replaced since it was shown. Reload the page.")
+        raise Outdated("That result has been replaced since it was shown. Reload the page.")
     if card := cards.filter(probe_id=name, superseded=False).first():
         return card
     raise Refusal(f"Turn {index} has no probe {name!r}.")

@@ -1,6 +1,6 @@
 """What a run is created with, and the choices remembered from last time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from compaction.context.model import Model, ModelError, ModelRef
@@ -13,6 +13,7 @@ from fanout import DEFAULT_PROBES, Probe
 from fanout.scheduler import Schedule
 
 SYSTEM_PROMPT = "You are a helpful assistant. Answer clearly and concisely, in markdown."
+_HELD = ("system_prompt", "thinking", "schedule", "compact_at", "compact_with")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,17 @@ def open_model(run: Run, ref: ModelRef) -> Model:
 def remember(**choices: object) -> None:
     for key, value in choices.items():
         Preference.objects.update_or_create(key=key, defaults={"value": value})
+
+
+def hold_for_page(setup: Setup | None) -> None:
+    """Keep the rest of a header for the start page, until it starts a run. `None` lets it go."""
+    remember(held={name: getattr(setup, name) for name in _HELD} if setup else {})
+
+
+async def page_setup() -> Setup:
+    """The default, with what New run held. The API and the commands never see the latter."""
+    held = await in_database(Preference.objects.filter(key="held").first)
+    return replace(await default_setup(), **(held.value if held else {}))
 
 
 async def default_setup() -> Setup:

@@ -117,11 +117,18 @@ def test_an_adopted_answer_becomes_a_turn_without_being_asked_again(run, model):
     assert "a turn already" in run.press(f"{COMPARE}/adopt", 400, key="full").text
 
 
-def test_an_answer_is_not_adopted_once_its_baseline_has_been_made_again(run):
+def test_an_answer_is_adopted_with_the_context_that_gave_it_or_not_at_all(run, model):
     compare(run, budget=120)
     attempt(run, "compare:recent")
+    tried = model.requests[-1]["messages"]
     compare(run, budget=5000)
+    run.press("/pin", fact="Use euros.")
+    assert "Adopt with" not in run.compared()
     assert "has changed" in run.press(f"{COMPARE}/adopt", 400, key="compare:recent").text
+    run.press("/pin", unpin_fact="Use euros.")
+    run.press(f"{COMPARE}/adopt", key="compare:recent")
+    run.settled()
+    assert run.context()[:-1] == tried
 
 
 def test_the_full_context_is_not_adopted_once_the_run_has_moved_on(run):

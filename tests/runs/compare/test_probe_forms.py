@@ -53,4 +53,4 @@ def test_saving_never_replaces_another_set():
     for name in ("Mine", "Standard", " "):
         with pytest.raises(Refusal):
             probe_forms.save_set(name, [{"id": "x"}], "")
-    assert probe_forms.stored_set("Mine") == []
+    assert probe_forms.to_edit("Mine", None) == ([], "Mine")

@@ -108,7 +108,7 @@ def test_a_seed_larger_than_the_window_is_offered_what_fits_before_any_answer(ru
     assert "/turns/0/fit" in run.read()
     html = run.press("/turns/0/fit").text
     assert "the model's window is 2,000" in words(html)
-    assert re.findall(r"probes/fit:([\w-]+)/continue", html)[0] == "ledger"
+    assert re.findall(r"probes/fit:([\w-]+)@\d+/continue", html)[0] == "ledger"
     assert "mask-tool-output" not in html
     run.press("/turns/0/probes/fit:ledger/continue")
     assert run.get()["contextTokens"] <= WINDOW / 2

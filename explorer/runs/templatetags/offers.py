@@ -1,9 +1,13 @@
+"""What a button would do now, where that takes more than the row that it stands beside."""
+
 from django import template
 
 from explorer.runs.models import Card
+from explorer.runs.store.forks import carry_offer
 from explorer.runs.store.pins import absent_steps
 
 register = template.Library()
+register.filter(carry_offer)
 
 
 @register.filter
