@@ -7,12 +7,12 @@ from typing import Any, Self
 
 from compaction.context.bridges import bridge, is_bridge
 from compaction.context.messages import INJECTED, Message
+from compaction.context.stand_ins import is_stand_in
 from compaction.formats.native import write_list
 from compaction.formats.registry import Format, module_of
 from compaction.formats.sources import as_read, read_list
 from compaction.pins import HEADING as PINS_HEADING
 from compaction.result import Fate
-from compaction.state.reader import is_stand_in
 
 _EARLIER = "an earlier compaction"
 _LEARNINGS = re.compile(r"Notes on [\d,]+ earlier messages?:\n\n")

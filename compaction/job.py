@@ -18,7 +18,6 @@ from compaction.context.usage import Usage
 from compaction.options import Options
 from compaction.pins import facts_message, unpinned
 from compaction.result import Record
-from compaction.state.reader import read_state
 from compaction.state.values import State
 
 DEFAULT_SHARE = 0.2
@@ -93,6 +92,8 @@ class Job:
     @cached_property
     def state(self) -> State:
         """Of the whole conversation, whichever messages are open."""
+        from compaction.state.reader import read_state
+
         return read_state(self.messages)
 
     def size(self, indexes: Iterable[int]) -> int:

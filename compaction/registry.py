@@ -3,7 +3,6 @@
 import logging
 from functools import cache
 
-from compaction.builtin import BUILT_IN
 from compaction.strategy import Strategy
 
 ENTRY_POINT_GROUP = "context_explorer.strategies"
@@ -37,6 +36,8 @@ def _add(registry: dict[str, Strategy], strategy: Strategy) -> None:
 @cache
 def _registry() -> dict[str, Strategy]:
     from importlib.metadata import entry_points
+
+    from compaction.builtin import BUILT_IN
 
     registry = {strategy.id: strategy for strategy in BUILT_IN}
     for entry_point in entry_points(group=ENTRY_POINT_GROUP):

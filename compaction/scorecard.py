@@ -9,11 +9,6 @@ from dataclasses import dataclass
 from compaction.context.json_values import Json
 from compaction.context.messages import Message
 from compaction.formats.plain_text import full_text
-from compaction.literals.finder import literals_of
-from compaction.literals.loss import Standing
-from compaction.state.handoff import command_record
-from compaction.state.presence import Presence, file_names
-from compaction.state.reader import read_state
 from compaction.state.values import Quote, State
 
 _ROWS = {
@@ -82,6 +77,12 @@ def score(
     before: Sequence[Message], after: Sequence[Message], state: State | None = None
 ) -> Scorecard:
     """Of any compaction, ours or a coding tool's. Pass the `state` of `before` if it is at hand."""
+    # Late, since their patterns take longer to compile than the rest of the package to import.
+    from compaction.literals.loss import Standing
+    from compaction.state.handoff import command_record
+    from compaction.state.presence import Presence, file_names
+    from compaction.state.reader import read_state
+
     state = state or read_state(before)
     anywhere = Presence("\n".join(map(full_text, after)))
     # A request such as "yes" is not kept because some file happens to hold the word.
@@ -107,6 +108,8 @@ def tally(items: Iterable[tuple[Quote, bool]]) -> Tally:
 
 
 def _literals(messages: Sequence[Message]) -> Iterator[Quote]:
+    from compaction.literals.finder import literals_of
+
     first: dict[str, int] = {}
     for index, message in enumerate(messages):
         if message.role != "system":

@@ -7,13 +7,13 @@ from typing import Any
 from compaction.context.messages import system, user
 from compaction.context.model import Model, ModelError, Reply, Request, complete
 from compaction.context.sizes import estimate_text
+from compaction.context.stand_ins import SUMMARY_HEADING
 from compaction.context.text import count, head, parts
 from compaction.context.usage import Usage
 from compaction.formats.plain_text import transcript
 from compaction.job import Job, Plan, is_request
 from compaction.questions import ask_about
 from compaction.result import CompactionError
-from compaction.state.reader import SUMMARY_HEADING
 
 _ROLE = "You write short, exact notes on conversations. You never answer or continue them."
 # Without the opening words and the two bans, a small model copies the dialogue until it is cut off.

@@ -28,7 +28,8 @@ def main() -> None:
             print(PROGRAM, version(DISTRIBUTION))
         case ["-h" | "--help" | "help"]:
             _set_up()
-            _overview().print_help()
+            with loading_modules():
+                _overview().print_help()
         case ["help", name]:
             _run(name, ["--help"])
         case [name, *arguments] if name in agents.NAMES:
@@ -117,7 +118,8 @@ def _run(name: str, arguments: list[str]) -> None:
 
         guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name, commands, 1))
         raise management.CommandError(f"There is no command {name!r}.{guess} See {PROGRAM} --help.")
-    command = management.load_command_class(commands[name], name)
+    with loading_modules():
+        command = management.load_command_class(commands[name], name)
     command.suppressed_base_arguments = Command.suppressed_base_arguments
     is_prepared = isinstance(command, Command) or name in _NO_MIGRATING
     with explained():

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 from compaction.context.messages import INJECTED, TOOL_SUMMARY, user
 from compaction.context.sizes import estimate_text, unrounded_estimate
+from compaction.context.stand_ins import OPENING, is_stand_in
 from compaction.context.text import count
 from compaction.job import Job, Plan
 from compaction.literals.loss import Standing
 from compaction.literals.priority import rank
 from compaction.literals.shortlist import list_literals
-from compaction.state.handoff import HEADINGS, OPENING, as_card, entry, write_sections
+from compaction.state.handoff import HEADINGS, as_card, entry, write_sections
 from compaction.state.layout import CHAT_TURNS, WORK_TURNS, fit
-from compaction.state.reader import is_stand_in, read_state
+from compaction.state.reader import read_state
 from compaction.state.tool_names import kind_of
 from compaction.strategy import Strategy
 

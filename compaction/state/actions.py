@@ -5,15 +5,17 @@ import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from compaction.context.messages import Message, ToolCall
 from compaction.context.text import shorten
 from compaction.context.validity import REPAIR
 from compaction.formats.plain_text import full_text
-from compaction.state.shell import Script, read_script
 from compaction.state.tool_names import COMMAND_KEYS, PATH_KEYS, PROCESS_KEYS, Kind, kind_of
 from compaction.state.values import Ending
+
+if TYPE_CHECKING:
+    from compaction.state.shell import Script
 
 PATCHED_FILE = re.compile(
     r"^\*\*\* (Add File|Update File|Delete File|Move to): (.{1,1000})", re.MULTILINE
@@ -73,9 +75,11 @@ class Action:
         return self.call.input
 
     @cached_property
-    def script(self) -> Script | None:
+    def script(self) -> "Script | None":
         if self.kind != "run":
             return None
+        from compaction.state.shell import read_script
+
         command = next((self.input[key] for key in COMMAND_KEYS if key in self.input), "")
         if isinstance(command, list):
             words = list(map(str, command))

@@ -11,12 +11,9 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal, cast
 
-from compaction.context.messages import INJECTED, Message
 from compaction.context.text import count, fenced
 from compaction.state.shell import GAP, read_script
 from compaction.state.values import ChangedFile, Command, Ending, Quote, State, Todo
-
-OPENING = "# Handoff from earlier in this conversation"
 
 Section = Literal[
     "summaries",
@@ -58,12 +55,6 @@ _COMMAND = re.compile(
     r"(, files edited since)?[^\]]*\] (.*)",
     re.DOTALL,
 )
-
-
-def is_handoff(message: Message) -> bool:
-    """Known by its first line. A tool's result or injected text is never one, whatever it says."""
-    believed = message.role == "user" and message.origin != INJECTED
-    return believed and message.text.lstrip().startswith(OPENING)
 
 
 def write_sections(entries: Mapping[Section, Sequence[str]]) -> str:

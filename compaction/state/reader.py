@@ -8,15 +8,15 @@ from dataclasses import replace
 from compaction import pins
 from compaction.context.bridges import bridge, is_bridge
 from compaction.context.messages import INJECTED, Message
+from compaction.context.stand_ins import is_handoff, is_stand_in
 from compaction.context.validity import REPAIR
 from compaction.state.actions import Action, actions_in, first_text
-from compaction.state.handoff import is_handoff, parse_handoff
+from compaction.state.handoff import parse_handoff
 from compaction.state.rules import rules_in
 from compaction.state.shell import GAP, Check, Script, Span, read_script
 from compaction.state.todos import TodoList
 from compaction.state.values import ChangedFile, Command, Quote, State
 
-SUMMARY_HEADING = "Summary of our conversation so far:\n\n"
 _OLD_LEDGER = "What I asked earlier, oldest first:\n"
 """How the ledger began before it was a handoff. Stored Runs hold such messages."""
 _SUMMARY_WRAPPING = re.compile(
@@ -43,13 +43,6 @@ def read_state(messages: Sequence[Message], among: Iterable[int] | None = None) 
         for action in actions.get(index, ()):
             reader.watch(action)
     return reader.state()
-
-
-def is_stand_in(message: Message) -> bool:
-    """A compaction wrote it. In a coding tool's file ours has no `origin`, only its wording."""
-    if message.role != "user" or message.origin in (INJECTED, REPAIR):
-        return False
-    return bool(message.origin) or message.text.startswith(SUMMARY_HEADING) or is_handoff(message)
 
 
 def _is_filler(message: Message, before: Message) -> bool:

@@ -7,9 +7,7 @@ from typing import Self
 
 from compaction.context.messages import Message
 from compaction.context.text import shorten
-from compaction.literals.priority import rank
 from compaction.scorecard import LABELS, Scorecard, score
-from compaction.state.excerpts import ends
 from explorer.common.figures import percent
 
 _PIN_TOKENS = 250
@@ -55,6 +53,8 @@ class Scores:
 
     @classmethod
     def between(cls, before: Sequence[Message], after: Sequence[Message]) -> Self:
+        from compaction.literals.priority import rank
+
         return cls.of(score(before, after), rank(before))
 
     @classmethod
@@ -93,4 +93,6 @@ class Scores:
 
 def as_fact(text: str) -> str:
     """What to pin for a lost item: all of it on one line, or the start and end of a long one."""
+    from compaction.state.excerpts import ends
+
     return " ".join(ends(text, _PIN_TOKENS).splitlines()).strip()

@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from compaction.context.json_values import Json, known
 from explorer.common.errors import Refusal
-from explorer.handover.hook import last_outcomes
 from explorer.handover.settings import Hook, Keyed, Setting, TomlKeyed
 from explorer.handover.shell import command_line, own_command
 from explorer.transcripts.stores import get_store
@@ -87,6 +86,8 @@ class Connection:
 
     @property
     def outcomes(self) -> Json:
+        from explorer.handover.hook import last_outcomes
+
         return last_outcomes(self.tool)
 
     def to_json(self) -> Json:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import groupby
 
 from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message, assistant
+from compaction.context.stand_ins import SUMMARY_HEADING
 from compaction.context.validity import repair
 from compaction.formats.plain_text import full_text
-from compaction.state.reader import SUMMARY_HEADING
 from explorer.handover.markup import NOTE_TAG, RECORD_TAG, record
 
 _AFRESH = (NOTE_TAG, "<system-reminder>", "<local-command-", "Caveat: The messages below")

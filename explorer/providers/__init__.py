@@ -1,4 +1,7 @@
-"""Opens any provider's model as the `Model` that probes and strategies call."""
+"""Opens any provider's model as the `Model` that probes and strategies call.
+
+The HTTP client is imported late, since most commands call no model.
+"""
 
 from dataclasses import replace
 
@@ -6,13 +9,9 @@ from compaction.context.model import Model, ModelError, ModelRef
 from explorer.common.threads import in_thread
 from explorer.providers.catalog import NO_THINKING, find_provider
 from explorer.providers.client.endpoint import Endpoint, find_endpoint
-from explorer.providers.client.transport import close_connections
 from explorer.providers.discovery import STARTER, default_model, forget_statuses, list_models
 from explorer.providers.facts import forget_facts
 from explorer.providers.local.engine import stop_engines
-from explorer.providers.local.model import LocalModel
-from explorer.providers.model import HttpModel
-from explorer.providers.openai_model import OpenAIModel
 
 __all__ = ["STARTER", "default_model", "list_models", "open_model", "shutdown"]
 
@@ -30,6 +29,10 @@ def open_model(
     `session_key` keeps one conversation on one cache at providers that route by it.
     `window` fixes Ollama's `num_ctx`: pass what `await model.window()` first returned.
     """
+    from explorer.providers.local.model import LocalModel
+    from explorer.providers.model import HttpModel
+    from explorer.providers.openai_model import OpenAIModel
+
     if isinstance(ref, str):
         try:
             ref = ModelRef.parse(ref)
@@ -63,6 +66,8 @@ async def described(model: Model) -> Model:
 
 async def shutdown() -> None:
     """Close this event loop's connections and end the embedded engines."""
+    from explorer.providers.client.transport import close_connections
+
     await close_connections()
     await in_thread(stop_engines)
     forget_facts()

@@ -8,11 +8,8 @@ from typing import Literal
 
 from compaction.context.model import ModelError, ModelRef
 from explorer.providers.catalog import PROVIDERS, find_provider, provider_ids, setting
-from explorer.providers.client import failures
 from explorer.providers.client.endpoint import Endpoint, find_endpoint
 from explorer.providers.local.engine import NOT_INSTALLED, is_installed
-from explorer.providers.wire import WIRES
-from explorer.providers.wire.base import MISSHAPEN
 
 STARTER = ModelRef("local", "HuggingFaceTB/SmolLM2-360M-Instruct")
 PREFERRED = ModelRef("ollama", "gemma4:26b")
@@ -100,6 +97,10 @@ async def _distinct_statuses(ids: list[str], seconds: float) -> list[Status]:
 
 
 async def _ask(endpoint: Endpoint, seconds: float) -> Status:
+    from explorer.providers.client import failures
+    from explorer.providers.wire import WIRES
+    from explorer.providers.wire.base import MISSHAPEN
+
     provider, url = endpoint.provider, endpoint.url
     try:
         listed = await WIRES[provider.protocol].models(endpoint, seconds)

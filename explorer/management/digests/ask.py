@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from rich.text import Text
 
-from explorer.common.claim import running_url
 from explorer.common.errors import EXPLAINED
 from explorer.common.figures import dollars, number
 from explorer.console.command import model_loop
@@ -76,6 +75,7 @@ async def _stream(call: Invocation, growing: AsyncGenerator[Answer, None]) -> No
 
 def _print_sources(call: Invocation, answer: Answer) -> None:
     # The server brings in pydantic, which the other subcommands start faster without.
+    from explorer.common.claim import running_url
     from explorer.server.lifetime import DEFAULT_HOST, DEFAULT_PORT
 
     out, cited = call.out, answer.cited

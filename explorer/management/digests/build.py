@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from math import inf
 from typing import TYPE_CHECKING
 
-from compaction import Usage, strategies
+from compaction import Usage, get_strategy
 from compaction.context.text import count
 from explorer.common.errors import Interrupted, Refusal
 from explorer.common.figures import number, total_cost
@@ -45,8 +45,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def add_build_arguments(parser: ArgumentParser) -> None:
     add_arguments(parser)
-    choices = [strategy.id for strategy in strategies()]
-    parser.add_argument("--strategy", choices=choices, help="how to compact a long session")
+    parser.add_argument("--strategy", type=_strategy_id, help="how to compact a long session")
+
+
+def _strategy_id(text: str) -> str:
+    """Checked only when it is given, since listing the strategies imports them all."""
+    try:
+        return get_strategy(text).id
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
 
 
 def run(call: Invocation, *, complete: bool) -> None:
