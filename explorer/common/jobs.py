@@ -10,6 +10,7 @@ import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
@@ -38,6 +39,7 @@ class Job:
         self.subject = subject
         """What it works on. It is part of a file name."""
         self.doing, self.done, self.total = "Starting", 0, 0
+        self.started_at = datetime.now(UTC)
         self.error = ""
         self.stopped_as: str | None = None
         self._work: asyncio.Task[Any] | None = None

@@ -73,3 +73,24 @@ document.addEventListener("click", ({ target }) => {
   closeMenus(target.closest(".menu-items") ? null : target.closest("details.menu"));
 });
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus());
+
+// See templates/waited.html. Both moments are the server's, whose clock may differ from ours.
+customElements.define(
+  "time-waited",
+  class extends HTMLElement {
+    connectedCallback() {
+      const began = Date.now() - 1000 * (this.getAttribute("now") - this.getAttribute("since"));
+      const tick = () => {
+        const seconds = Math.floor((Date.now() - began) / 1000);
+        const minutes = seconds < 60 ? "" : `${Math.floor(seconds / 60)} min `;
+        this.textContent = seconds < 3 ? "" : `${minutes}${seconds % 60} s`;
+      };
+      tick();
+      this.timer = setInterval(tick, 500);
+    }
+
+    disconnectedCallback() {
+      clearInterval(this.timer);
+    }
+  },
+);

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from compaction import strategies
 from explorer.common.figures import dollars, duration, number
 from explorer.runs.files.transfer.logged import LoggedSwitch, LoggedTurn
 from explorer.runs.report.calls import Call
@@ -37,7 +38,7 @@ def context_chart(report: RunReport, url_of: TurnUrl) -> LineChart:
     for turn in report.turns:
         points.append((turn.index + 1, turn.context_tokens_after))
         points += [(turn.index + 1, switch.tokens_after) for switch in turn.switches]
-        marks += [_mark(turn.index + 1, switch) for switch in turn.switches]
+        marks += [_mark(report, turn.index + 1, switch) for switch in turn.switches]
     series = [Series("Context tokens", points)]
     return LineChart("Context size by turn", series, marks, url_of=url_of)
 
@@ -78,13 +79,23 @@ def timelines(report: RunReport, turns: Sequence[LoggedTurn], url_of: TurnUrl) -
     ]
 
 
-def _mark(after_turn: int, switch: LoggedSwitch) -> Mark:
+def _mark(report: RunReport, after_turn: int, switch: LoggedSwitch) -> Mark:
     change = f"{number(switch.tokens_before)} → {number(switch.tokens_after)} tokens"
     if switch.kind == "continue":
-        text = f"After turn {after_turn}: continued from {switch.probe_id}, {change}"
+        text = f"After turn {after_turn}: continued from {_baseline_name(report, switch)}, {change}"
         return Mark(after_turn, switch.tokens_after, "Compaction", text)
     text = f"After turn {after_turn}: {switch.kind}, {change}"
     return Mark(after_turn, switch.tokens_after, "Restore or undo", text, "violet")
+
+
+def _baseline_name(report: RunReport, switch: LoggedSwitch) -> str:
+    """One made beside the turn's own cards has an id such as `compare:ledger`."""
+    names = {strategy.id: strategy.name for strategy in strategies()}
+    group, _, id_ = (switch.probe_id or "").rpartition(":")
+    if not group:
+        source = (turn for turn in report.turns if turn.index == switch.turn_index)
+        names |= {result.probe_id: result.label for turn in source for result in turn.fanout}
+    return names.get(id_) or "a baseline"
 
 
 def _timeline_bars(calls: Sequence[Call]) -> list[Bar]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from explorer.web.charts.base import Chart, Tone, compact_number, share, ticks
 
-_LABEL_WIDTH, _LABEL_HEIGHT = 7, 10
+_LABEL_WIDTH, _LABEL_HEIGHT, _LABEL_OFFSET = 4, 8, 11
 """In percent of the plot."""
 _LINEAR_SPREAD = 50
 """Sizes further apart than this factor are drawn by their logarithm."""
@@ -58,18 +58,22 @@ class PointChart(Chart):
             "dots": self._dots(place),
         }
 
-    def _dots(self, place: _Place) -> list[tuple[Point, str, str, str, int]]:
-        """The points with their labels. One that would cover another is moved, on a leader line."""
-        labels: list[tuple[float, float]] = []
-        dots, rule = [], place(self.rule)
-        for point in self.points:
-            x, y = place(point.x), 100 * (1 - point.y)
-            beside = [at for at, height in labels if abs(y - height) < _LABEL_HEIGHT]
-            nearest = [x + step for step in sorted(range(-100, 101), key=abs)]
-            # On its point's side of the rule, if there is room.
-            places = sorted(nearest, key=lambda at: (at > rule) != (x > rule))
-            free = (at for at in places if all(abs(at - other) >= _LABEL_WIDTH for other in beside))
+    def _dots(self, place: _Place) -> list[tuple[Point, str, dict[str, str]]]:
+        """Every dot is at its true place. Only its label moves, to where it covers nothing."""
+        places = [(place(point.x), 100 * (1 - point.y)) for point in self.points]
+        taken, dots = list(places), []
+        for point, (x, y) in zip(self.points, places, strict=True):
+            label_y = y + (_LABEL_OFFSET if y < 50 else -_LABEL_OFFSET)
+            beside = [at for at, height in taken if abs(label_y - height) < _LABEL_HEIGHT]
+            nearest = (x + step for step in sorted(range(-100, 101), key=abs))
+            free = (at for at in nearest if all(abs(at - it) >= _LABEL_WIDTH for it in beside))
             label_x = next((at for at in free if 0 <= at <= 100), x)
-            labels.append((label_x, y))
-            dots.append((point, share(x, 100), share(y, 100), share(label_x, 100), round(100 - y)))
+            taken.append((label_x, label_y))
+            at = {"x": x, "y": y, "label_x": label_x, "label_y": label_y}
+            dots.append((point, self._tip(point), {k: share(v, 100) for k, v in at.items()}))
         return dots
+
+    def _tip(self, point: Point) -> str:
+        """It names all that are tied with the point, since only the topmost dot can be hovered."""
+        tied = (other.name for other in self.points if (other.x, other.y) == (point.x, point.y))
+        return f"{'; '.join(tied)}: {point.y:.0%} at {point.x:,.0f} {self.x_name}"

@@ -100,7 +100,7 @@ def test_the_page_draws_four_kinds_of_chart_and_its_downloads_agree(run_id, clie
         return client.get(f"/runs/{run_id}/{path}", HTTP_HOST="localhost")
 
     page = get("report/").text
-    for drawn in ("continued from truncate", "Cumulative cost of", "Cached against", "of turn 2"):
+    for drawn in ("continued from Truncate", "Cumulative cost of", "Cached against", "of turn 2"):
         assert drawn in page
     assert get("report.json").json() == report(run_id, "--json")
     assert get("report.csv").content.decode("utf-8-sig").split() == report(run_id, "--csv").split()

@@ -1,0 +1,66 @@
+"""The pages keep the answer in sight, and say what is going on."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.choosing import PageRun, reader, words
+from tests.support.fake_provider import Answer
+from tests.support.runs import ApiRun, ask_in
+
+
+def test_a_fork_is_marked_in_the_list(app):
+    run = PageRun(app, probes=[])
+    run.ask("About airships")
+    fork = run.press("/turns/0/fork").headers["HX-Redirect"].rpartition("/")[2]
+    listed = app.client.get("/run-list", params={"q": "airships"}).text
+    rows = dict(re.findall(r'<li id="listed-([^"]+)"(.*?)</li>', listed, re.DOTALL))
+    assert 'title="A fork of About airships">fork<' in rows[fork]
+    assert "fork" not in rows[run.id]
+
+
+def test_the_admin_offers_no_way_out_of_a_login_that_is_not_there(app):
+    shown = words(app.client.get("/admin/").text)
+    assert "View site" in shown and "Log out" not in shown and "Welcome" not in shown
+
+
+def test_tooltips_name_a_compared_baseline_and_not_its_id(app, model):
+    model.script = reader
+    run = PageRun.with_ports(app, probes=[])
+    run.press("/turns/2/compare/start", budget=260)
+    run.compared()
+    run.press("/turns/2/probes/compare:ledger/adopt")
+    pages = run.compared() + run.read("/report/") + run.read()
+    tips = " ".join(re.findall(r'title[=>]"?([^"<]*)', pages))
+    assert "continued from Ledger" in tips and "compare:" not in tips
+
+
+@pytest.mark.browser
+def test_a_stalled_provider_shows_the_time_waited_even_after_a_reload(app, model, page):
+    page.clock.install()
+    page.goto(ApiRun(app, probes=[]).url)
+    model.queue(Answer(stall=True))
+    ask_in(page, "Anyone there?")
+    timers = page.get_by_role("timer", include_hidden=True)
+    expect(timers).to_have_count(2)
+    expect(page.locator("#turn-0").get_by_role("timer")).to_have_text(re.compile(r"^\d+ s$"))
+    page.reload()
+    assert re.fullmatch(r"\d+ s", timers.last.text_content())
+    page.clock.fast_forward("02:00")
+    expect(timers).to_have_text([re.compile(r"^2 min \d+ s$")] * 2)
+    page.get_by_role("button", name="Stop").click()
+    expect(timers).to_have_count(0)
+
+
+@pytest.mark.browser
+def test_the_answer_stays_in_sight_when_tall_cards_land(app, model, page):
+    model.script = lambda body: "- a point that is long enough to wrap in its card\n" * 5
+    page.goto(ApiRun(app).url)
+    for index, (height, paragraphs) in enumerate([(800, 0), (720, 0), (720, 16)]):
+        page.set_viewport_size({"width": 1280, "height": height})
+        model.queue("Some words.\n\n" * paragraphs + f"End of answer {index}.")
+        ask_in(page, "Go on")
+        expect(page.locator(f"#turn-{index} .card.landed")).to_have_count(6)
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        expect(page.get_by_text(f"End of answer {index}.", exact=True)).to_be_in_viewport(ratio=1)
