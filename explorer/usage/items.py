@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from compaction.context.json_text import decode
-from compaction.context.messages import Message, ToolCall
+from compaction.context.messages import INJECTED, Message, ToolCall
 from compaction.context.sizes import MESSAGE_OVERHEAD, estimate_text
 from compaction.context.text import shorten
 from compaction.state.actions import PATCHED_FILE, first_text
@@ -96,7 +96,10 @@ class ItemReader:
         elif not entry.replaces_context:
             yield from self._of_message(message, position)
         for kept in entry.kept:
-            yield from self._of_message(kept, position)
+            if kept.origin == INJECTED:
+                yield from (item_of(part, position) for part in injected_parts(kept.text))
+            else:
+                yield from self._of_message(kept, position)
         if images := entry.images:
             call = self._calls.get(message.tool_call_id) or Item("images", "", "", 0)
             yield Item("images", "", call.name, images * _IMAGE_TOKENS, position, call.use)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
+from compaction.context.messages import INJECTED, Message, ToolCall, assistant, tool_result, user
 from explorer.transcripts.calls import Call
 from explorer.transcripts.overhead import Attachment, Part, Preamble
 from explorer.transcripts.registry import read_file
@@ -113,6 +113,12 @@ def test_a_compaction_leaves_only_the_opening_and_its_summary(tmp_path):
     assert sentences(report_of(log, tmp_path))[1].startswith("Until the tool’s latest compaction")
     parts = sizes(report_of(log.turn("Go on"), tmp_path).context.tree)
     assert list(parts) == ["Not in the transcript", "Compaction summary", "Your prompts"]
+
+
+def test_instructions_that_a_compaction_carries_over_are_not_your_prompts():
+    kept = (Message("user", "# AGENTS.md\nBe brief.", origin=INJECTED), user("Fix the cart"))
+    contents = measure([Entry(user(""), "compaction", kept=kept)], [])
+    assert [item.part for item in contents.held(0)] == ["instructions", "prompts"]
 
 
 def test_reasoning_is_carried_until_the_counts_show_that_it_went():

@@ -49,6 +49,10 @@ class ContextMap:
         return [(tile, tile.value / self.context.tree.tokens) for tile in self.tiles]
 
     @property
+    def has_remainder(self) -> bool:
+        return any(child.part == "unrecorded" for child in self.node.children)
+
+    @property
     def treemap(self) -> Treemap:
         return Treemap(self.tiles)
 
