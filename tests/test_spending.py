@@ -8,11 +8,17 @@ import signal
 import pytest
 from django.core.management import CommandError, call_command
 
-from compaction import assistant, user
+from compaction import assistant, get_strategy, user
+from explorer.common.jobs import stop_all
+from explorer.common.threads import in_thread
+from explorer.explorations.drafts.jobs import SummaryJob
+from explorer.explorations.drafts.store import read_draft
+from explorer.explorations.drafts.versions import live_context
+from explorer.explorations.models import SourceSession
 from explorer.explorations.sync.syncer import sync_file
 from explorer.providers import open_model
 from fanout import DEFAULT_PROBES, run_fanout
-from tests.support.asking import TOOLS
+from tests.support.asking import TOOLS, eventually
 from tests.support.fake_provider import Answer
 from tests.support.handover import long_log
 
@@ -104,3 +110,15 @@ async def test_a_probe_that_times_out_keeps_the_cost_of_its_finished_call(provid
     [result] = await run_fanout(messages, model, DEFAULT_PROBES[:1], tools=TOOLS, timeout=2)
     assert "No reply within" in result.error
     assert (result.usage.cost_usd, result.to_json()["costAtLeastUsd"]) == (None, 0.25)
+
+
+async def test_stop_on_the_compact_screen_tells_what_the_finished_parts_cost(session, provider):
+    provider.window = 4000
+    provider.queue(Answer("Notes.", usage=PAID), Answer("Half", stall=True))
+    row = await in_thread(SourceSession.objects.get)
+    context, draft = await in_thread(lambda: (live_context(row), read_draft(row.public_id)))
+    strategy, model = get_strategy("through-line-and-facts"), open_model("openrouter/scripted")
+    (job := SummaryJob(row.pk, context, draft, strategy, model)).start(job.run())
+    await eventually(lambda: len(provider.requests) == 2)
+    await stop_all([job])
+    assert "was stopped. It had cost at least $0.25" in SummaryJob.note(str(row.pk))

@@ -48,3 +48,17 @@ def test_a_quiz_counts_its_finished_calls(compared, model):
     model.queue(Answer("{}", usage=PRICE), Answer("{", stall=True))
     compared.press("/turns/2/compare/quiz", count=3)
     assert "at least $0.25" in stop_at_call(compared, model, 2, "/turns/2/compare/stop")
+
+
+def test_a_trial_counts_its_finished_calls(compared, model):
+    model.queue(Answer("Done.", usage=PRICE), Answer("Half", stall=True))
+    compared.press("/configure", schedule="serial")
+    compared.press("/turns/2/compare/try", text="Go", context=["full", "compare:ledger"])
+    assert "at least $0.25" in stop_at_call(compared, model, 2, "/turns/2/compare/stop")
+
+
+def test_a_sweep_counts_its_finished_calls(compared, model):
+    model.queue(Answer("Notes.", usage=PRICE), Answer("Half", stall=True))
+    compared.press("/configure", schedule="serial")
+    compared.press("/turns/2/compare/start", budget=260, with_model="on")
+    assert "at least $0.25" in stop_at_call(compared, model, 2, "/turns/2/compare/stop")
