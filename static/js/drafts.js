@@ -68,6 +68,8 @@ document.addEventListener("input", ({ target }) => {
   const field = target.closest("[data-draft]");
   if (field) keep(field);
 });
+// Whoever signs in next must not find them.
+document.querySelector(".topbar form")?.addEventListener("submit", () => sessionStorage.clear());
 document.addEventListener("htmx:load", ({ target }) => {
   if (target.matches("[data-draft]")) restore(target);
   target.querySelectorAll("[data-draft]").forEach(restore);

@@ -73,5 +73,5 @@ document.addEventListener("htmx:confirm", (event) => {
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const isQueued = waiting && detail.requestConfig?.formData.has("back");
-  if (isQueued && (waiting > 1 || !detail.target.checkVisibility())) detail.shouldSwap = false;
+  if (isQueued && (waiting > 1 || detail.target.closest("dialog:not([open])"))) detail.shouldSwap = false;
 });

@@ -72,6 +72,13 @@ def test_what_a_model_wrote_at_one_budget_comes_back_with_that_budget(run, model
     assert not model.requests
     assert "Not made" not in html
 
+    run.press("/turns/2/probes/compare:recent/continue")
+    [lost] = re.findall(r'(/turns/2/[^"]*/loss)"[^>]*>What it lost', run.read())
+    before = run.read(lost)
+    run.press(f"{COMPARE}/start", budget=5000)
+    run.compared()
+    assert run.read(lost) == before
+
 
 def test_an_edit_survives_a_trial_a_rerun_and_later_pins(run, model):
     card = card_address(run.read())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from compaction import get_strategy, with_summary
-from explorer.common.errors import Refusal, invalid_if
+from explorer.common.errors import Outdated, invalid_if
 from explorer.explorations.drafts.store import read_draft, revising
 from explorer.explorations.drafts.versions import LiveContext, Version
 from explorer.runs.store.pins import with_fact
@@ -20,7 +20,7 @@ def shown_version(context: LiveContext, strategy: str, fingerprint: str) -> Vers
         chosen = get_strategy(strategy)
     version = context.version(chosen, read_draft(context.subject.session_id))
     if not version.base or version.fingerprint != fingerprint:
-        raise Refusal(_OUTDATED)
+        raise Outdated(_OUTDATED)
     return version
 
 

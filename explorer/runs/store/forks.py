@@ -10,7 +10,7 @@ from compaction.context.bridges import bridge
 from compaction.edits import with_earlier
 from explorer.runs import spans
 from explorer.runs.models import Run, Turn
-from explorer.runs.store.contexts import live_context, resolve
+from explorer.runs.store.contexts import resolve
 from explorer.runs.store.pins import absent_steps
 from explorer.runs.store.runs import create_run, create_seeded_run, get_run, get_turn
 from explorer.runs.store.setups import Setup
@@ -53,8 +53,7 @@ def carry_over(run_id: str, setup: Setup, question: str = "") -> Run:
     """
     run = get_run(run_id)
     source = conversation_of(run)
-    pinned = absent_steps(source, source.context, source.next_position)
-    messages = list(with_earlier(live_context(source).messages, pinned.messages))
+    messages = list(_with_pins(source, source.context, source.next_position))
     for text in _unanswered(run, question):
         messages += [user(text), bridge(user(text), "fork")]
     return _fork(source, messages, setup, source.get_absolute_url())
@@ -76,7 +75,7 @@ def fork_before(run_id: str, index: int) -> Run:
     """A run that starts from the context in which this turn was asked."""
     turn = get_turn(run_id, index)
     before = spans.pack(p for p in spans.unpack(turn.context) if p not in turn.positions)
-    messages = resolve(turn.run, before).messages
+    messages = _with_pins(turn.run, before, turn.position or turn.run.next_position)
     return _fork(turn.run, messages, Setup.of(turn.run), turn.get_absolute_url())
 
 
@@ -108,16 +107,13 @@ def _unanswered(run: Run, question: str) -> list[str]:
     return [text for text in dict.fromkeys(failed) if text != question]
 
 
+def _with_pins(run: Run, context: spans.Spans, before: int) -> tuple[Message, ...]:
+    return with_earlier(resolve(run, context).messages, absent_steps(run, context, before).messages)
+
+
 def _fork(source: Run, messages: Sequence[Message], setup: Setup, url: str) -> Run:
     origin = {"kind": "fork", "label": str(source), "url": url}
     run = create_seeded_run(setup, messages, title=source.title, origin=origin)
     run.pinned_facts = source.pinned_facts
-    pinned = {(message.role, message.text) for message in messages if message.pinned}
-    seed = resolve(run, run.context)
-    run.pinned_positions = [
-        position
-        for position, message in zip(seed.positions, seed.messages, strict=True)
-        if (message.role, message.text) in pinned
-    ]
     run.commit()
     return run

@@ -93,6 +93,7 @@ def create_seeded_run(
         turn.tokens_after = run.sizer.total([*live_context(run).messages, *seed])
         run.turn_count = 1
         join_context(run, turn, len(seed))
+        run.pinned_positions = [p for p, m in zip(turn.positions, seed, strict=True) if m.pinned]
         turn.save()
     run.commit()
     return run

@@ -6,6 +6,8 @@ import pytest
 from django.contrib.auth.models import User
 
 from explorer.explorations.sync.syncer import sync_file
+from explorer.runs.store.contexts import live_context
+from explorer.runs.store.runs import get_run
 from explorer.transcripts.subjects import Subject
 from tests.support.choosing import words
 from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, long_log
@@ -100,9 +102,17 @@ def test_it_shows_what_was_said_since_the_last_sync_and_says_that_an_edit_lacks_
     assert "Now the receipt." in screen.change(discard="", strategy="ledger")
 
 
+def test_a_pin_is_still_a_pin_in_the_run_that_continues_here(screen, provider, monkeypatch):
+    monkeypatch.setenv("CONTEXT_EXPLORER_MODEL", "vllm/scripted")
+    screen.change(fact="Totals are in cents.")
+    run = get_run(screen.post("here", **screen.form)["HX-Redirect"].rpartition("/")[2])
+    [pinned] = [message.text for message in live_context(run).messages if message.pinned]
+    assert "Totals are in cents." in pinned
+
+
 def test_a_screen_that_another_tab_has_changed_writes_nothing(screen, scratch_home):
     screen.post("change", fact="From the other tab.")
-    assert "reload" in screen.hand_over("codex", 400).text
+    assert "Reload" in screen.hand_over("codex", 409).text
     assert not written(scratch_home)
 
 

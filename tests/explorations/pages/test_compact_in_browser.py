@@ -87,6 +87,22 @@ def test_edits_and_pins_outlive_the_slider_and_a_reload(screen):
     expect(screen.locator("#outcome")).to_contain_text("Truncate")
 
 
+def test_text_that_another_tab_kept_from_being_saved_is_offered_again(screen):
+    editor = screen.get_by_role("textbox", name="What the agent will read")
+    other = screen.context.new_page()
+    other.goto(screen.url)
+    other.get_by_label("Fact to pin").fill("From the other tab.")
+    button(other, "Pin").click()
+    expect(other.get_by_label("Fact to pin")).to_have_value("")
+    editor.fill("Typed in a stale tab.")
+    expect(screen.get_by_role("alert")).to_contain_text("another tab")
+    screen.once("dialog", lambda question: question.accept())
+    screen.reload()
+    button(screen, "Put them back").click()
+    expect(card(screen, "ledger")).to_contain_text("edited")
+    expect(editor).to_have_value("Typed in a stale tab.")
+
+
 def test_continuing_here_takes_what_was_just_typed(screen):
     screen.get_by_role("textbox", name="What the agent will read").fill("Typed a moment ago.")
     button(screen, "Continue here").click()

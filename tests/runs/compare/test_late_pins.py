@@ -12,7 +12,7 @@ from explorer.runs.store import pins, runs, switches
 from explorer.runs.store.contexts import live_context, replacement_of
 from fanout import Probe, run_fanout
 from tests.support.conversations import agent_session, alternates, conversations
-from tests.support.histories import new_run
+from tests.support.histories import new_run, take_turn
 from tests.support.scripted_model import ScriptedModel
 
 pytestmark = pytest.mark.django_db
@@ -53,6 +53,24 @@ def test_it_is_valid_and_holds_every_pin_and_all_that_it_kept(messages, strategy
     assert position in live.positions
     assert sum(FACT in message.text for message in live.messages) == 1
     assert all(message in live.messages for message in made if not message.origin)
+
+
+@settings(max_examples=20)
+@given(
+    conversations() | st.just(agent_session(4)),
+    st.sampled_from(["ledger", "truncate", "mask-tool-output"]),
+    st.data(),
+)
+def test_messages_pinned_after_they_left_come_back_in_a_valid_context(messages, strategy_id, data):
+    run_id, context = with_baseline(messages, strategy_id, Options(budget=150))
+    adopted(run_id)
+    positions = data.draw(st.sets(st.sampled_from(context.positions[1:]), min_size=1, max_size=3))
+    for position in positions:
+        pins.pin_message(run_id, position, pinned=True)
+    switches.continue_from(run_id, take_turn(run_id), "truncate")
+    live = live_context(runs.get_run(run_id))
+    assert not problems(live.messages)
+    assert positions <= set(live.positions)
 
 
 def test_pinning_a_masked_result_unmasks_that_one_alone():

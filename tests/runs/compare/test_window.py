@@ -87,6 +87,13 @@ def test_a_context_that_cannot_shrink_is_said_so_and_costs_no_call(run, model):
     assert len(model.requests) == 1
 
 
+def test_the_ledger_stands_in_for_a_failed_summary_and_the_turn_says_why(run, model):
+    run.press("/automatic", compact_at=50, compact_with="through-line-warm")
+    model.queue("Noted.", Answer(status=400, error="Out of credit"))
+    run.ask(LONG * 4)
+    assert re.search("Ledger was used.*Out of credit", run.get()["turns"][0]["notices"][-1])
+
+
 def test_the_ledger_stands_in_when_a_new_question_stops_the_summary(run, model):
     run.press("/automatic", compact_at=50, compact_with="through-line-warm")
     with Gate() as gate:
