@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import suppress
+from time import monotonic
 from typing import Any
 
 import httpx
@@ -16,6 +17,8 @@ from explorer.providers.client.transport import send
 from explorer.providers.wire.base import MISSHAPEN, Reader, StreamError, Wire
 
 _DRAIN_SECONDS = 0.2
+_FAST_TOKENS_A_SECOND = 80
+_LONGEST_PAUSE = 0.25
 
 
 async def attempt(
@@ -32,9 +35,11 @@ async def attempt(
         ) as response:
             if "html" in response.headers.get("content-type", ""):
                 raise failures.wrong_address(endpoint)
-            chunks, delivered = response.aiter_bytes(), 0
+            chunks, delivered, began = response.aiter_bytes(), 0, 0.0
             while not reader.ended:
+                asked = monotonic()
                 chunk = await anext(chunks, None)
+                waited = monotonic() - asked
                 failure = _feed(endpoint, reader, decoder, chunk)
                 for delta in reader.deltas:
                     yield delta
@@ -47,6 +52,10 @@ async def attempt(
                     raise failure
                 if chunk is None:
                     break
+                if delivered and waited > 0.001 and not reader.finish:  # We are ahead of it.
+                    began = began or monotonic()
+                    if (pause := _pause(delivered, monotonic() - began)) > waited:
+                        await asyncio.sleep(pause)
             reader.close()
             await _drain(chunks)
     except failures.Failure as failure:
@@ -55,6 +64,16 @@ async def attempt(
             raise
     if reader.began and not reader.finish:
         raise failures.broken(endpoint, "ended its stream before the answer was finished")
+
+
+def _pause(tokens: int, seconds: float) -> float:
+    """How long to let tokens gather, since waking for one costs far more than reading it.
+
+    Only a stream too fast to read along with is paused, and the longer as it ages and speeds up.
+    """
+    if seconds < 0.5 or (speed := tokens / seconds) < _FAST_TOKENS_A_SECOND:
+        return 0
+    return min(seconds / 50, speed / 750, _LONGEST_PAUSE)
 
 
 def _feed(

@@ -89,6 +89,9 @@ def _listen(address: str, port: int, ready: Callable[[int], None], log_requests:
         from explorer.server.listener import Listener
 
         get_resolver().check()  # Imports the views now rather than in the first request.
+    # A request gives up the GIL at each of its many reads and writes. Beside a busy thread,
+    # it would wait the default 5 ms to get it back every time.
+    sys.setswitchinterval(0.0005)
     Listener(application, log_requests).listen(address, port, ready, _shut_down)
 
 

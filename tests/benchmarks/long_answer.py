@@ -2,9 +2,10 @@
 
 import time
 
+import psutil
 from playwright.sync_api import sync_playwright
 
-from tests.benchmarks.rig import cpu_seconds, instant_app, streaming
+from tests.benchmarks.rig import instant_app, streaming
 from tests.support.browser import launch
 from tests.support.runs import ApiRun
 
@@ -16,6 +17,12 @@ _WATCH = """() => {
         if (message.includes("END")) window.endedAt ??= Date.now();
     });
 }"""
+
+
+def cpu_seconds(server):
+    """The server's, with that of the processes that render for it."""
+    parent = psutil.Process(server.process.pid)
+    return sum(sum(each.cpu_times()[:4]) for each in (parent, *parent.children()))
 
 
 def measure(server, browser, tokens):

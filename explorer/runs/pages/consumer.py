@@ -21,6 +21,8 @@ from explorer.web.forms import Place
 logger = logging.getLogger(__name__)
 
 FRAME_SECONDS = 0.05
+_STRAGGLER_SECONDS = 0.01
+"""A fast stream is read in batches, each with a last token that would get a frame of its own."""
 
 
 class RunConsumer(AsyncWebsocketConsumer):
@@ -51,6 +53,8 @@ class RunConsumer(AsyncWebsocketConsumer):
         log = log_of(self._run_id)
         cursor = await self._catch_up(log, self._query.get("seen", ""))
         while True:
+            if (await log.read(cursor))[-1].type == "delta":
+                await asyncio.sleep(_STRAGGLER_SECONDS)
             events = await log.read(cursor)
             if any(event.type in ("changed", "lost") for event in events):
                 cursor = await self._catch_up(log, "")
