@@ -1,9 +1,12 @@
 from functools import partial
+from typing import Any
 
 from django.apps import AppConfig
 from django.db import transaction
 from django.db.models import Model
 from django.db.models.signals import post_delete
+
+from explorer.explorations.signals import text_recovered
 
 
 class ExplorationsConfig(AppConfig):
@@ -11,6 +14,7 @@ class ExplorationsConfig(AppConfig):
 
     def ready(self) -> None:
         post_delete.connect(_run_deleted, sender="runs.Run")
+        text_recovered.connect(_text_recovered)
 
 
 def _run_deleted(instance: Model, **_: object) -> None:
@@ -18,3 +22,9 @@ def _run_deleted(instance: Model, **_: object) -> None:
     from explorer.explorations.sync.writer import delete_run
 
     transaction.on_commit(partial(delete_run, instance.pk))
+
+
+def _text_recovered(session: Any, versions: Any, **_: object) -> None:
+    from explorer.explorations.saved.overwritten import repoint_members
+
+    repoint_members(session, versions)

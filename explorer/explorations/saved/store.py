@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 
 from compaction.context.json_values import Json
+from compaction.formats.fields import mapping
 from explorer.common.atomic import write_atomically
 from explorer.common.errors import Invalid, NotFound
 from explorer.explorations.exploration import Exploration, Member
@@ -112,6 +113,17 @@ class SavedExplorationStore:
             pairs = zip(manifest.document["members"], manifest.exploration.members, strict=True)
             staying = [entry for entry, m in pairs if m.source_session_id != source_session_id]
             return _write(path, manifest.document | {"members": staying})
+
+    def replace(self, name: str, source_session_id: str, member: Member) -> Exploration:
+        """Has a member name another session. It keeps its place and its other fields."""
+        with _writing:
+            manifest = read_manifest(path := self._path_of(name))
+            entries = manifest.document["members"]
+            for index, old in enumerate(manifest.exploration.members):
+                if old.source_session_id == source_session_id:
+                    entries[index] = member.to_json() | mapping(entries[index])
+                    entries[index]["sourceSessionId"] = member.source_session_id
+            return _write(path, manifest.document)
 
     def delete(self, name: str) -> None:
         with _writing:

@@ -67,7 +67,10 @@ def changed_files(files: Files) -> list[ChangedFile]:
             revisions = _revisions(path) if signature.startswith(f"{READERS_VERSION} ") else {}
             is_reread = _sizes_in(signature) == _sizes_in(now)
             changed.append(ChangedFile(path, source, revisions, status.st_size, is_reread))
-    return sorted(changed, key=lambda file: files[file.path][1].st_mtime_ns)
+    # After an upgrade, a copy is to be compared with what the same readers made of the original.
+    unused = SourceFile.objects.filter(sessions=None).values_list("path", flat=True)
+    copies = set(unused) if any(file.is_reread for file in changed) else set()
+    return sorted(changed, key=lambda file: (file.path in copies, files[file.path][1].st_mtime_ns))
 
 
 def _printable(path: str) -> str:

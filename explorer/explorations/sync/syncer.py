@@ -23,6 +23,7 @@ from explorer.explorations.sync.parser import (
     Parsed,
     parse_all,
 )
+from explorer.explorations.sync.recovery import recover_uploads
 from explorer.explorations.sync.rows import Rows
 from explorer.explorations.sync.writer import Writer, delete
 from explorer.transcripts.base.files import TranscriptError
@@ -83,6 +84,7 @@ def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> Sync
     It blocks, and first waits for any other sync. A server uses `background.start_sync`.
     """
     with _one_at_a_time():
+        recover_uploads()
         report = SyncReport()
         found = discover(also)
         _release(found.gone, report)
@@ -96,6 +98,7 @@ def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> Sync
 def sync_file(path: Path) -> list[SourceSession]:
     """Stores the sessions of one file and returns them. Raises TranscriptError if it has none."""
     with _one_at_a_time():
+        recover_uploads()
         path = path.absolute()
         stored = _read([ChangedFile(str(path))], SyncReport())
         if not stored:

@@ -6,7 +6,7 @@ that is killed leaves at most some leading entries, which the next one carries o
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 from itertools import count
 from operator import attrgetter
@@ -29,6 +29,7 @@ from explorer.explorations.models import (
     SourceSession,
 )
 from explorer.explorations.sync import kinship
+from explorer.explorations.sync.identity import NAMESAKE, replaces, stored_version
 from explorer.explorations.sync.rankings import BREAK_VALUES, FILE_VALUES
 from explorer.explorations.sync.rows import CALL_VALUES, EntryValues, Rows, stored_time
 from explorer.explorations.sync.turns import take_turn
@@ -40,6 +41,7 @@ Columns = dict[str, Any]
 
 _BATCH_ROWS = 2000
 _BATCH_CHARS = 2_000_000
+_BATCH_SESSIONS = 200
 _BEAT_COLUMNS = [field.name for field in fields(Beat)]
 _beat_values = attrgetter(*_BEAT_COLUMNS)
 _REPLACED: dict[type[Model], tuple[Sequence[str], Callable[[Rows], Iterable[Iterable[Any]]]]] = {
@@ -67,6 +69,7 @@ class Writer:
         self._file_ids = count(_last_id(SourceFile) + 1)
         self._session_ids = count(_last_id(SourceSession) + 1)
         self._names: set[str] | None = None
+        self._queued_names: set[str] = set()
         self._files: dict[int, Columns] = {}
         self._sessions: dict[int, Columns] = {}
         self._rewritten: dict[int, Rows] = {}
@@ -82,13 +85,13 @@ class Writer:
     def save(self, rows: Rows, file_id: int, *, is_reread: bool = False) -> tuple[Outcome, int]:
         """Stores a session from the first entry that differs. Returns its row's key."""
         session = rows.session | {"file_id": file_id}
-        stored = self._stored_version(session, rows.entries)
+        stored = self._stored_version(rows, session)
         same = 0
         if stored is None:
             pk = session["id"] = next(self._session_ids)
             # Entries need a row to belong to. With none counted, it is in no list or search.
             self._sessions[pk] = session | {"entry_count": 0, "fingerprint": "", "revision": ""}
-        elif stored.file_id in (None, file_id) or _is_fuller(session, stored):
+        elif stored.file_id == file_id or replaces(rows, stored):
             pk = session["id"] = stored.pk
             same = _keep_same_entries(stored, rows.entries)
             # A Digest goes stale with the fingerprint, and a better reading is no reason for that.
@@ -103,7 +106,11 @@ class Writer:
                 self.flush()
             self._entries.append((pk, *entry))
             self._chars += len(entry.text) + len(entry.extra)
-        self._sessions[pk], self._rewritten[pk] = session, rows
+        # Without its entries, which a batch of unchanged sessions would otherwise hold.
+        self._sessions[pk], self._rewritten[pk] = session, replace(rows, entries=[])
+        self._queued_names.add(rows.session["key"])
+        if len(self._sessions) >= _BATCH_SESSIONS:
+            self.flush()
         if stored is None or not stored.fingerprint:
             return "added", pk
         return ("unchanged" if stored.fingerprint == session["fingerprint"] else "updated"), pk
@@ -124,26 +131,31 @@ class Writer:
             # One statement, not a trigger: FTS5 writes a segment to disk at the end of each.
             cursor.execute(_INDEX, [indexed])
         self._files, self._sessions, self._rewritten, self._entries = {}, {}, {}, []
-        self._chars = 0
+        self._chars, self._queued_names = 0, set()
 
-    def _stored_version(self, session: Columns, entries: list[EntryValues]) -> SourceSession | None:
+    def _stored_version(self, rows: Rows, session: Columns) -> SourceSession | None:
         """The row of this session. If another conversation has its name, it takes a new one."""
         if self._names is None:
             taken = SourceSession.objects.order_by().values_list("key", "public_id")
             self._names = {name for pair in taken for name in pair}
+            self._names |= {name.rpartition(NAMESAKE)[0] for name in self._names}
         names = {session["key"], session["public_id"]}
         is_new = self._names.isdisjoint(names)
         self._names |= names
         if is_new:
             return None
+        if session["key"] in self._queued_names:
+            self.flush()
+        if stored := stored_version(rows):
+            if stored.key.startswith(session["key"] + NAMESAKE):
+                session.update(key=stored.key, public_id=stored.public_id)
+            return stored
         self.flush()
         named = Q(source=session["source"], key=session["key"]) | Q(public_id=session["public_id"])
-        found = list(SourceSession.objects.filter(named))
-        if not found or (len(found) == 1 and _is_same_conversation(found[0], session, entries)):
-            return found[0] if found else None
-        for column in ("key", "public_id"):
-            session[column] += f"~{zlib.crc32(session['path'].encode()):08x}"
-        return self._stored_version(session, entries)
+        if SourceSession.objects.filter(named).exists():
+            for column in ("key", "public_id"):
+                session[column] += f"{NAMESAKE}{zlib.crc32(session['path'].encode()):08x}"
+        return None
 
 
 def delete(sessions: QuerySet[SourceSession]) -> int:
@@ -162,21 +174,6 @@ def delete(sessions: QuerySet[SourceSession]) -> int:
 
 def delete_run(run_id: str) -> None:
     delete(SourceSession.objects.filter(source=RUNS, key=run_id))
-
-
-def _is_same_conversation(
-    stored: SourceSession, session: Columns, entries: list[EntryValues]
-) -> bool:
-    if stored.path == session["path"] or stored.rank != session["rank"]:
-        return True
-    return stored.entry_rows.values_list("checksum", flat=True).first() in (
-        None,
-        entries[0].checksum,
-    )
-
-
-def _is_fuller(session: Columns, stored: SourceSession) -> bool:
-    return (session["rank"], session["entry_count"]) > (stored.rank, stored.entry_count)
 
 
 def _keep_same_entries(stored: SourceSession, entries: list[EntryValues]) -> int:

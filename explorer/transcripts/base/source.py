@@ -37,6 +37,8 @@ class Source:
     """Files of the tool that are no session of their own, should a search of a folder meet them."""
     outlives_file: bool = True
     """Whether a session stays in the store when its file is deleted."""
+    has_lasting_ids: bool = False
+    """Whether an id means the same conversation in any file, however that was edited since."""
 
     def find(self, search: Search | None = None) -> Iterable[Path]:
         return self.locate(search or Search()) if self.locate else ()
