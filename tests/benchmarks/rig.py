@@ -1,7 +1,9 @@
 """The real server on an instant provider, each in a process of its own."""
 
+import argparse
 import multiprocessing
 import re
+import statistics
 import tempfile
 from contextlib import contextmanager
 from itertools import cycle, islice
@@ -10,7 +12,7 @@ import psutil
 
 from tests.support.fake_provider import Answer, FakeProvider, last_text
 from tests.support.isolation import isolate_providers
-from tests.support.server import Server
+from tests.support.server import COMMAND, Server
 
 _PARAGRAPH = [f"{word} " for word in ("Some **plain** words with `code` in them. " * 7).split()]
 _BLOCKS = [
@@ -44,17 +46,49 @@ def _serve(pipe):
 
 
 @contextmanager
-def instant_app():
+def instant_app(command=COMMAND):
     isolate_providers()
     ours, theirs = multiprocessing.Pipe()
     provider = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
     provider.start()
     try:
-        with tempfile.TemporaryDirectory() as home, Server(home, ours.recv()) as server:
+        with (
+            tempfile.TemporaryDirectory() as home,
+            Server(home, ours.recv(), command=[command]) as server,
+        ):
             yield server
             assert "Traceback" not in server.output, server.output
     finally:
         provider.terminate()
+
+
+def commands(description):
+    """This checkout's command, then the one named by `--beside`, if any."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--beside",
+        metavar="COMMAND",
+        help="another checkout's context-explorer, to measure in turn with this one",
+    )
+    beside = parser.parse_args().beside
+    return [COMMAND, beside] if beside else [COMMAND]
+
+
+def in_turn(subjects, rounds, measure):
+    """The medians of each subject's figures. They take turns, so the machine's load hits all."""
+    samples = [[measure(subject) for subject in subjects] for _ in range(rounds)]
+    return [
+        [statistics.median(column) for column in zip(*own, strict=True)]
+        for own in zip(*samples, strict=True)
+    ]
+
+
+def report(title, units, medians):
+    """Print what `in_turn` measured: a line a figure, with its ratio to the other checkout's."""
+    print(title)
+    for unit, (ours, *others) in zip(units, zip(*medians, strict=True), strict=True):
+        beside = "".join(f"  ({ours / other:.2f} × {other:.1f})" for other in others)
+        print(f"{ours:10.1f} {unit}{beside}")
 
 
 def cpu_seconds(server):

@@ -1,13 +1,13 @@
 """The app's own time in a turn: alone, twenty at once, and deep into a run."""
 
-import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
-from tests.benchmarks.rig import cpu_seconds, instant_app, streaming
+from tests.benchmarks.rig import commands, cpu_seconds, in_turn, instant_app, report, streaming
 from tests.support.runs import ApiRun
 
-ROUNDS = 21
+CPU = "ms of the server's CPU"
 
 
 def timed_turn(run, deltas=500):
@@ -22,32 +22,28 @@ def timed_turn(run, deltas=500):
     return (first - began) * 1000, (time.perf_counter() - began) * 1000
 
 
-def medians(samples):
-    return [statistics.median(column) for column in zip(*samples, strict=True)]
+def five_in_a_row(server):
+    """The means of five first turns, since CPU time is counted in steps of 10 ms."""
+    runs, cpu = [ApiRun(server) for _ in range(5)], cpu_seconds(server)
+    first, whole = map(sum, zip(*map(timed_turn, runs), strict=True))
+    return first / 5, whole / 5, (cpu_seconds(server) - cpu) * 1000 / 5
+
+
+def twenty_at_once(server):
+    runs = [ApiRun(server) for _ in range(20)]
+    began, cpu = time.perf_counter(), cpu_seconds(server)
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(timed_turn, runs))
+    return (time.perf_counter() - began) * 1000, (cpu_seconds(server) - cpu) * 1000
 
 
 def main():
-    with instant_app() as server:
-        timed_turn(ApiRun(server))
-        runs, cpu = [ApiRun(server) for _ in range(ROUNDS)], cpu_seconds(server)
-        first, whole = medians(map(timed_turn, runs))
-        cpu = (cpu_seconds(server) - cpu) * 1000 / ROUNDS
-        print(
-            f"One turn: first delta {first:.1f} ms (target 30), whole {whole:.0f} ms (target 100)"
-        )
-        print(f"  the server's CPU: {cpu:.0f} ms")
-
-        runs, began = [ApiRun(server) for _ in range(20)], time.perf_counter()
-        with ThreadPoolExecutor(20) as pool:
-            list(pool.map(timed_turn, runs))
-        print(f"20 at once: {time.perf_counter() - began:.2f} s (target 2), all clean")
-
-        long_run = ApiRun(server)
-        for _ in range(94):
-            timed_turn(long_run)
-        pairs = [(timed_turn(ApiRun(server))[0], timed_turn(long_run)[0]) for _ in range(11)]
-        early, late = medians(pairs)
-        print(f"Turn 100's first delta: {late:.1f} ms, {late / early:.2f} × turn 1 (target 1.5)")
+    with ExitStack() as stack:
+        servers = [stack.enter_context(instant_app(command)) for command in commands(__doc__)]
+        in_turn(servers, 1, five_in_a_row)
+        units = ["ms to the first delta (target 30)", "ms in all (target 100)", CPU]
+        report("One turn", units, in_turn(servers, 11, five_in_a_row))
+        report("20 at once", ["ms (target 2,000)", CPU], in_turn(servers, 5, twenty_at_once))
 
 
 if __name__ == "__main__":
