@@ -59,6 +59,17 @@ def test_only_the_newest_turn_carries_replacements_unless_asked(app):
     assert carried(run.get(full=1)["turns"]) == [True, True]
 
 
+def test_the_lean_form_holds_one_turn_and_no_replacement(app):
+    run = ApiRun(app)
+    run.ask("One")
+    lean = list(run.events("Two", lean=1))[-1]["run"]
+    whole = run.get()
+    for result in whole["turns"][1]["fanout"]:
+        result.pop("replacement", None)
+    assert lean == run.get(lean=1) == whole | {"turns": whole["turns"][1:]}
+    assert (lean["turnCount"], ApiRun(app).get(lean=1)["turns"]) == (2, [])
+
+
 def test_a_model_splits_on_its_first_slash_and_a_bare_name_falls_back(app):
     run = ApiRun(app, answerModel="gemma", fanoutModel="openrouter/openai/gpt-5.4-nano").created
     assert run["answerModel"] == {"provider": "vllm", "name": "scripted"}

@@ -1,7 +1,5 @@
 """What the real server process keeps when things go wrong under it."""
 
-import sys
-
 import pytest
 
 from explorer.common.limits import TURNS_IN_FLIGHT
@@ -46,33 +44,6 @@ def test_a_paid_call_that_a_kill_cut_short_is_not_free(provider, tmp_path):
         server.kill()
         server.start()
         assert ["costUsd" in run.get() for run in (answering, probing)] == [False, False]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits another process's files.")
-def test_a_disk_that_fills_mid_answer_is_reported_and_the_run_goes_on(provider, tmp_path):
-    import resource
-
-    def allow_files_of(size):
-        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
-
-    with Server(tmp_path, provider.env) as server, Gate() as gate:
-        run = ApiRun(server)
-        run.ask("Before")
-        provider.queue(Answer(["Some ", gate, "more"]))
-        events = run.events("During")
-        next(events)
-        allow_files_of(0)
-        gate.set()
-        assert "Check the disk" in list(events)[-1]["message"]
-        refused = run.post("ask", text="While full")
-        assert (refused.status_code, "disk" in refused.json()["error"]) == (503, True)
-        allow_files_of(resource.RLIM_INFINITY)
-        turns = run.ask("After")[-1]["run"]["turns"]
-        assert [(turn["userText"], turn["status"]) for turn in turns] == [
-            ("Before", "complete"),
-            ("During", "interrupted"),
-            ("After", "complete"),
-        ]
 
 
 def test_commands_run_while_the_server_writes(app, model, tmp_path):

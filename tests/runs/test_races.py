@@ -8,13 +8,12 @@ import pytest
 from django.test import RequestFactory
 
 from compaction.context.model import ModelRef
-from explorer.common.events import RunEvent, log_of
+from explorer.common.events import log_of
 from explorer.common.jobs import stop_all
 from explorer.common.threads import in_database, in_thread
 from explorer.runs.api import views
 from explorer.runs.engine import actions, turns
 from explorer.runs.engine.jobs import jobs_of
-from explorer.runs.pages.frames import Frames
 from explorer.runs.store import runs
 from explorer.runs.store.setups import Setup
 from fanout import DEFAULT_PROBES
@@ -103,12 +102,7 @@ async def test_a_stream_ends_with_an_error_when_its_run_is_deleted(run_id, provi
     assert rest.endswith(b'{"type":"error","message":"No such run. It may have been deleted."}\n\n')
 
 
-async def test_a_turn_whose_end_could_not_be_saved_does_not_hold_the_page(run_id):
-    frames = Frames(run_id, None)
-    await in_database(frames.since, "")
-    await in_database(turns.begin, run_id, "Second")  # Open in the database, with no job behind it.
-    failure = RunEvent("error", 1, {"message": "Check the disk.", "kind": "storage"})
-    assert 'data-state="idle"' in await in_database(frames.after, [failure])
-
-    await actions.stop(run_id)  # A reload draws it as answering again, with Stop.
+async def test_stop_ends_a_turn_that_has_no_job_behind_it(run_id):
+    await in_database(turns.begin, run_id, "Second")
+    await actions.stop(run_id)
     assert (await in_database(runs.get_turn, run_id, 1)).status == "interrupted"

@@ -32,7 +32,7 @@ def take_turn(run_id, question="Why?", text="Because.", *, tools=False, usage=AN
     fanout = turns.accept(turn, _answer(context, question, steps, usage), None)
     land(fanout, **more)
     turns.close(fanout, ends_turn=True)
-    directory.record_turn(run_id, turn.index)
+    directory.update(run_id, turn.index)
     return turn.index
 
 
@@ -40,14 +40,14 @@ def fail_turn(run_id, question="Will it fail?"):
     turn, context = turns.begin(run_id, question)
     answer = _answer(context, question, [assistant("Half an ans")], Usage())
     turns.fail(turn, answer, "failed", "The stream was cut.", "stream")
-    directory.record_turn(run_id, turn.index)
+    directory.update(run_id, turn.index)
 
 
 def probe_again(run_id, index):
     fanout = turns.reopen(run_id, index, None)
     land(fanout)
     turns.close(fanout, ends_turn=False)
-    directory.rewrite(run_id)
+    directory.update(run_id, index)
 
 
 def land(fanout, *, keep=2, skip=0):

@@ -57,8 +57,9 @@ class ApiRun:
     def context(self):
         return self.server.client.get(f"{self.path}/context").json()["messages"]
 
-    def events(self, text):
-        with self.server.client.stream("POST", f"{self.path}/ask", json={"text": text}) as response:
+    def events(self, text, **query):
+        request = {"json": {"text": text}, "params": query}
+        with self.server.client.stream("POST", f"{self.path}/ask", **request) as response:
             assert response.status_code == 200, response.read()
             yield from sse_events(response)
 

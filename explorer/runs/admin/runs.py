@@ -1,3 +1,5 @@
+"""Every command loads the admin, so it imports the run's files late."""
+
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -17,11 +19,8 @@ from explorer.common.figures import number
 from explorer.common.threads import on_loop
 from explorer.runs.admin.history import HistoryAdmin
 from explorer.runs.engine import actions
-from explorer.runs.engine.jobs import jobs_of
-from explorer.runs.files import directory
-from explorer.runs.files.transfer.exports import zip_response
+from explorer.runs.engine.jobs import jobs_of, turns_under_way
 from explorer.runs.models import Card, Run, Turn
-from explorer.runs.store.runs import rename
 from explorer.usage.sums import Sum
 
 TURNS_A_PAGE = 20
@@ -124,8 +123,11 @@ class RunAdmin(HistoryAdmin):
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         if form.has_changed():
+            from explorer.runs.files import directory
+            from explorer.runs.store.runs import rename
+
             rename(obj.pk, obj.title)
-            transaction.on_commit(partial(directory.rewrite, obj.pk))
+            transaction.on_commit(partial(directory.update, obj.pk, *turns_under_way(obj.pk)))
             _tell_pages(obj.pk)
 
     def delete_model(self, request: HttpRequest, obj: Run) -> None:
@@ -156,6 +158,8 @@ class RunAdmin(HistoryAdmin):
 
     @admin.action(description="Export selected runs as a zip", permissions=["view"])
     def export(self, request: HttpRequest, queryset: QuerySet[Run]) -> HttpResponse | None:
+        from explorer.runs.files.transfer.exports import zip_response
+
         return zip_response(runs) if (runs := list(queryset)) else None
 
     @admin.display(description="Title", ordering="title")
@@ -185,4 +189,6 @@ class RunAdmin(HistoryAdmin):
         return format_html_join(" · ", '<a href="{}">{}</a>', urls)
 
     def folder(self, run: Run) -> str:
+        from explorer.runs.files import directory
+
         return str(directory.folder_of(run.pk))

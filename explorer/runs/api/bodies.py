@@ -36,6 +36,14 @@ class NewRun(Body):
     use_tools: bool = True
     thinking: bool = True
     schedule: Schedule = "auto"
+    compact_at: int = 0
+    compact_with: str = "ledger"
+
+
+class AutomaticCompaction(Body):
+    compact_at: int
+    compact_with: str = ""
+    """Empty keeps the run's."""
 
 
 class Ask(Body):

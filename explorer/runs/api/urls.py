@@ -8,6 +8,7 @@ urlpatterns = [
     path("runs", views.create),
     path("runs/<str:run_id>", views.show),
     path("runs/<str:run_id>/ask", views.ask),
+    path("runs/<str:run_id>/automatic-compaction", views.automatic_compaction),
     path("runs/<str:run_id>/context", views.context),
     path("runs/<str:run_id>/continue-from", views.continue_from),
     path("runs/<str:run_id>/fork", views.fork),

@@ -15,10 +15,12 @@ from compaction.formats.records import to_json
 from explorer.common.errors import NotFound, Refusal
 from explorer.common.threads import in_database, in_thread
 from explorer.runs.api import bodies
-from explorer.runs.engine import actions
+from explorer.runs.engine import actions, automatic
+from explorer.runs.engine.jobs import turns_under_way
 from explorer.runs.store import contexts, forks, probe_sets, runs, switches
+from explorer.runs.store.run_text import run_text
 from explorer.runs.store.setups import Setup, choose_model, default_setup
-from explorer.runs.store.shapes import run_json
+from explorer.runs.store.shapes import lean_json, run_json
 from explorer.web.http import View
 
 Handler = Callable[..., Awaitable[Any]]
@@ -69,12 +71,15 @@ async def create(request: HttpRequest) -> Json:
         default = (await default_setup()).answer_model
         answer_model, answer_notice = default, choose_model(typed, default)[1]
     fanout_model, fanout_notice = choose_model(str(body.fanout_model or ""), None)
+    compact_at, compact_with = automatic.read_setting(str(body.compact_at), body.compact_with)
     setup = Setup(
         answer_model,
         fanout_model,
         use_tools=body.use_tools,
         thinking=body.thinking,
         schedule=body.schedule,
+        compact_at=compact_at,
+        compact_with=compact_with,
     )
     if body.system_prompt is not None:
         setup = replace(setup, system_prompt=body.system_prompt)
@@ -82,13 +87,13 @@ async def create(request: HttpRequest) -> Json:
         setup = replace(setup, probe_set="", probes=probe_sets.parse(body.probes))
     elif name := body.probe_set:
         setup = replace(setup, probe_set=name, probes=await in_database(probe_sets.named, name))
-    created = await in_database(lambda: run_json(runs.create_run(setup)))
+    created = await in_database(lambda: run_json(runs.create_run(setup), turns=()))
     notices = [notice for notice in (answer_notice, fanout_notice) if notice]
     return created | {"notices": notices} if notices else created
 
 
 @route("GET")
-async def show(request: HttpRequest, run_id: str) -> Json:
+async def show(request: HttpRequest, run_id: str) -> orjson.Fragment:
     return await _run(request, run_id)
 
 
@@ -107,32 +112,41 @@ async def ask(request: HttpRequest, run_id: str) -> StreamingHttpResponse:
 
 
 @route("POST")
-async def continue_from(request: HttpRequest, run_id: str) -> Json:
+async def continue_from(request: HttpRequest, run_id: str) -> orjson.Fragment:
     body = await _body(request, run_id, bodies.ContinueFrom)
     await actions.switch(switches.continue_from, run_id, body.turn_index, body.probe_id)
     return await _run(request, run_id)
 
 
 @route("POST")
-async def restore(request: HttpRequest, run_id: str) -> Json:
+async def restore(request: HttpRequest, run_id: str) -> orjson.Fragment:
     await actions.switch(switches.restore, run_id)
     return await _run(request, run_id)
 
 
 @route("POST")
-async def undo(request: HttpRequest, run_id: str) -> Json:
+async def undo(request: HttpRequest, run_id: str) -> orjson.Fragment:
     await actions.switch(switches.undo, run_id)
     return await _run(request, run_id)
 
 
 @route("POST")
-async def stop(request: HttpRequest, run_id: str) -> Json:
+async def automatic_compaction(request: HttpRequest, run_id: str) -> orjson.Fragment:
+    body = await _body(request, run_id, bodies.AutomaticCompaction)
+    strategy_id = body.compact_with or (await in_database(runs.get_run, run_id)).compact_with
+    setting = automatic.read_setting(str(body.compact_at), strategy_id)
+    await actions.change(automatic.configure, run_id, *setting)
+    return await _run(request, run_id)
+
+
+@route("POST")
+async def stop(request: HttpRequest, run_id: str) -> orjson.Fragment:
     await actions.stop(run_id)
     return await _run(request, run_id)
 
 
 @route("POST")
-async def fork(request: HttpRequest, run_id: str) -> Json:
+async def fork(request: HttpRequest, run_id: str) -> orjson.Fragment:
     body = await _body(request, run_id, bodies.Fork)
     return await _run(
         request, (await actions.create(forks.fork_before, run_id, body.turn_index)).id
@@ -147,9 +161,18 @@ async def _body(request: HttpRequest, run_id: str, shape: type[bodies.B]) -> bod
         raise
 
 
-async def _run(request: HttpRequest, run_id: str) -> Json:
-    full = request.GET.get("full") == "1"
-    return await in_thread(lambda: run_json(runs.get_run(run_id), full=full))
+async def _run(request: HttpRequest, run_id: str, asked: int | None = None) -> orjson.Fragment:
+    """The run in the form that the query names, encoded off the loop."""
+    changing = turns_under_way(run_id)
+
+    def encode() -> bytes:
+        if request.GET.get("lean") == "1":
+            return orjson.dumps(lean_json(runs.get_run(run_id), asked))
+        if request.GET.get("full") == "1":
+            return orjson.dumps(run_json(runs.get_run(run_id), full=True))
+        return run_text(run_id, changing)
+
+    return orjson.Fragment(await in_thread(encode))
 
 
 async def _frames(request: HttpRequest, run_id: str, asked: actions.Asked) -> AsyncIterator[bytes]:
@@ -166,7 +189,7 @@ async def _frames(request: HttpRequest, run_id: str, asked: actions.Asked) -> As
                 frames.append({"type": "error", "message": "You fell behind. GET the run instead."})
         if ended and frames[-1]["type"] == "turn-complete":
             try:
-                frames[-1]["run"] = await _run(request, run_id)
+                frames[-1]["run"] = await _run(request, run_id, asked.index)
             except NotFound as deleted:
                 frames[-1] = {"type": "error", "message": str(deleted)}
         yield b"".join(b"data: %b\n\n" % orjson.dumps(frame) for frame in frames)

@@ -22,6 +22,7 @@ from explorer.runs.compare.work import (
 )
 from explorer.runs.engine import actions, turns
 from explorer.runs.engine.answer import Answer
+from explorer.runs.files import directory
 from explorer.runs.models import Card, Turn
 from explorer.runs.store import runs, switches
 from explorer.runs.store.baselines import baseline_of
@@ -84,6 +85,7 @@ async def adopt(run_id: str, index: int, key: str, mark: str = "") -> None:
         _refund(runs.get_turn(run_id, index), attempt)
         with revising(turn) as comparison:
             comparison.trial = trial.model_copy(update={"adopted": key})
+        transaction.on_commit(partial(directory.update, run_id, index))
         return turns.begin(run_id, question, notices)
 
     await actions.ask(run_id, trial.question, begin=begin, answering=partial(_Given, attempt))

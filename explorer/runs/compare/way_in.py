@@ -46,9 +46,11 @@ async def offer(run_id: str, index: int, budget: int | None = None) -> WayIn | N
     if not cards or any(c.probe.options.budget != budget or c.pins_since for c in cards):
         free = [strategy.id for strategy in strategies() if not strategy.uses_model]
         options = options_for(budget)
-        await in_database(asides.clear, source, "fit")
-        cards = await asides.make(source, context, "fit", free, options)
-        await in_database(directory.rewrite, run_id)
+        try:
+            await in_database(asides.clear, source, "fit")
+            cards = await asides.make(source, context, "fit", free, options)
+        finally:
+            await in_database(directory.update, run_id, source.index)
     sized = [(result, card) for card in cards if (result := card.result) and not result.error]
     sized.sort(key=lambda pair: -(pair[1].scores.mean or 0))
     fitting = tuple(card for result, card in sized if result.result_tokens <= budget)

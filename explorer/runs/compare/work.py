@@ -26,6 +26,8 @@ class Work(RunJob):
     name = "comparison"
     cut_off = "The server stopped during a comparison on this turn. Run it again to finish it."
 
+    index: int
+
     def __init__(self, run_id: str, index: int, kind: Kind, *, with_model: bool = True) -> None:
         super().__init__(run_id)
         self.subject = f"{run_id}.{index}.{'model' if with_model else 'free'}"
@@ -72,7 +74,7 @@ async def launch(
         try:
             await work.unless_stopped(perform(work, prepared))
         finally:
-            await in_database(directory.rewrite, work.run_id)
+            await in_database(directory.update, work.run_id, work.index)
             work.publish("changed")
 
     await work.launch(lambda: in_database(prepare), finish)

@@ -2,21 +2,26 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
+from django.db import DatabaseError
+
 from compaction.context.messages import user
 from compaction.context.model import ModelError
+from compaction.formats.records import to_record
 from explorer.common import limits
-from explorer.common.errors import Busy, Overloaded, Refusal, TooLarge
+from explorer.common.errors import Busy, NotFound, Overloaded, Refusal, TooLarge
 from explorer.common.events import EventLog, log_of
 from explorer.common.jobs import stop_all
 from explorer.common.threads import in_database
 from explorer.runs.engine import automatic, turns
 from explorer.runs.engine.answer import Answer
-from explorer.runs.engine.jobs import RunJob, is_answering, jobs_of
+from explorer.runs.engine.jobs import RunJob, is_answering, jobs_of, turns_under_way
 from explorer.runs.engine.probes import fan_out
+from explorer.runs.engine.unsaved import Unsaved
 from explorer.runs.files import directory
 from explorer.runs.models import Run, Turn
 from explorer.runs.store import runs
@@ -72,8 +77,9 @@ async def ask(
 
     async def commit() -> tuple[Asked, Turn, Context]:
         await stop_all(earlier)
+        await Unsaved.save_all(run_id)
         turn, context = await in_database(begin, run_id, question, notices)
-        job.turn = turn.index
+        job.turn = job.index = turn.index
         return Asked(turn.index, job.log, job.log.end), turn, context
 
     asked, *_ = await job.launch(commit, lambda begun: _take_turn(job, *begun[1:], answering))
@@ -86,8 +92,10 @@ async def probe(run_id: str, index: int, probes: Sequence[Probe] | None = None) 
     job = RunJob(run_id, index)
 
     async def fill(fanout: turns.Fanout) -> None:
-        await fan_out(job, fanout, ends_turn=False)
-        await in_database(directory.rewrite, run_id)
+        try:
+            await fan_out(job, fanout, ends_turn=False)
+        finally:
+            await in_database(directory.update, run_id, index)
         job.publish("fanout-complete")
 
     await job.launch(lambda: in_database(turns.reopen, run_id, index, probes), fill)
@@ -98,7 +106,14 @@ async def stop(run_id: str) -> None:
     if jobs := jobs_of(run_id):
         await stop_all(jobs)
     else:  # A turn whose end could not be saved still looks under way.
-        await change(lambda id_: turns.settle(runs.get_run(id_).turns.all()), run_id)
+        await Unsaved.save_all(run_id)
+        await _announced(run_id, lambda: _settle_newest(run_id))
+
+
+def _settle_newest(run_id: str) -> None:
+    run = runs.get_run(run_id)
+    turns.settle(run.turns.all())
+    directory.update(run_id, *range(run.turn_count)[-1:])
 
 
 async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) -> Run:
@@ -111,11 +126,15 @@ async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) 
 async def change(
     function: Callable[Concatenate[str, P], T], run_id: str, *args: P.args, **kwargs: P.kwargs
 ) -> T:
-    """Apply a store function to a run, rewrite its run directory, and tell its pages."""
+    """Apply a store function to a run, update its run directory, and tell its pages.
+
+    The function may change the run's own row and add switches, but no turn or card.
+    """
+    under_way = turns_under_way(run_id)
 
     def apply() -> T:
         outcome = function(run_id, *args, **kwargs)
-        directory.rewrite(run_id)
+        directory.update(run_id, *under_way)
         return outcome
 
     return await _announced(run_id, apply)
@@ -166,24 +185,50 @@ async def _take_turn(
     work = job.stoppable(stream())
     while not (await asyncio.wait([work], timeout=DRAFT_SECONDS))[0]:
         if steps := answer.steps:
-            await in_database(turns.save_draft, turn, steps, answer.text)
+            with suppress(DatabaseError):  # There may be room again by the time that it ends.
+                await in_database(turns.save_draft, turn, steps, answer.text)
 
     if work.cancelled() or work.exception():
         status, message, kind = _failure(job, work)
         error = "" if work.cancelled() else message
-        await in_database(turns.fail, turn, answer, status, error, kind)
-        await in_database(directory.record_turn, run.id, turn.index)
+        with _keeping(turn, answer):
+            await in_database(turns.fail, turn, answer, status, error, kind)
+        await in_database(directory.update, run.id, turn.index)
         job.answering = False
         job.fail(message, kind)
         return
-    fanout = await in_database(turns.accept, turn, answer, work.result())
+    with _keeping(turn, answer):
+        fanout = await in_database(turns.accept, turn, answer, work.result())
     job.answering = False
     job.publish("answer", text=turn.answer)
-    await fan_out(job, fanout, ends_turn=True)
-    if fanout.turn.run.compact_at:
-        await automatic.compact_if_due(job, turn.index)
-    await in_database(directory.record_turn, run.id, turn.index)
+    try:
+        await fan_out(job, fanout, ends_turn=True)
+        if fanout.turn.run.compact_at:
+            await automatic.compact_if_due(job, turn.index)
+    finally:
+        await in_database(directory.update, run.id, turn.index)
     job.publish("turn-complete")
+
+
+@contextmanager
+def _keeping(turn: Turn, answer: Answer) -> Iterator[None]:
+    """If the answer's ending cannot be saved, hold its text, to become an interrupted turn."""
+    try:
+        yield
+    except NotFound:
+        raise
+    except Exception as error:
+        status = Turn.Status.INTERRUPTED
+        why = f"This answer could not be saved ({error}), so it is not in the context."
+
+        def save() -> None:
+            stored = runs.get_turn(turn.run_id, turn.index)  # The failed write changed `turn`.
+            turns.fail(stored, answer, status, why, "storage")
+
+        steps = [to_record(message) for message in answer.steps]
+        remedy = "Check the disk: its text is stored as soon as there is room."
+        Unsaved.hold(turn, save, status=status, steps=steps, error=f"{why} {remedy}")
+        raise
 
 
 def _failure(job: RunJob, work: asyncio.Task[int | None]) -> tuple[str, str, str]:

@@ -5,11 +5,15 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
+from django.db import DatabaseError
+
 from compaction.context.json_values import Json
 from compaction.context.model import ModelError
 from explorer.common.threads import in_database
 from explorer.runs.engine import turns
 from explorer.runs.engine.jobs import RunJob
+from explorer.runs.engine.unsaved import Unsaved
+from explorer.runs.models import Card
 from explorer.runs.store.setups import Setup, open_model
 from fanout import ProbeResult, run_fanout
 from fanout.rewarm import rewarm, was_evicted
@@ -56,6 +60,8 @@ async def fan_out(job: RunJob, fanout: turns.Fanout, *, ends_turn: bool) -> None
                 try:
                     await in_database(turns.land, fanout, landed)
                 except Exception:
+                    for card, _ in landed:
+                        card.status, card.result_json = Card.Status.PENDING, None
                     dropped.append({})  # What these and the later probes cost goes unrecorded.
                     raise
             for _, result in landed:
@@ -71,4 +77,9 @@ async def fan_out(job: RunJob, fanout: turns.Fanout, *, ends_turn: bool) -> None
                 if cost := await job.unless_stopped(rewarm(model, prefix)):
                     await in_database(turns.add_overhead, job.run_id, turn.index, "re-warm", cost)
     finally:
-        await in_database(turns.close, fanout, dropped, ends_turn=ends_turn)
+        close = partial(turns.close, fanout, dropped, ends_turn=ends_turn)
+        try:
+            await in_database(close)
+        except DatabaseError:
+            Unsaved.hold(turn, close)
+            raise

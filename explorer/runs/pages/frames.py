@@ -49,19 +49,11 @@ class Frames:
             "compact-start": f"Compacting automatically with {run.compact_with}…",
         }.get(events[-1].type)
         status = presenters.Status("probing", doing) if doing else None
-        if events[-1].data.get("kind") == "storage":
-            status = presenters.Status()  # The database still says that it is under way.
         return "".join(parts) + _surroundings(run, status)
 
     def _turn_parts(self, run: Run, index: int, events: Sequence[RunEvent]) -> Iterator[str]:
         view = presenters.TurnView(run.turns.prefetch_related("cards").get(index=index))
         kinds = {event.type for event in events}
-        if view.turn.status == Turn.Status.ANSWERING and "error" in kinds:
-            # The failure itself could not be saved.
-            view.turn.status, view.turn.error = (
-                Turn.Status.FAILED,
-                events[-1].data.get("message", ""),
-            )
         view.streaming = view.turn.status == Turn.Status.ANSWERING
         if view.streaming:
             self.streaming = index

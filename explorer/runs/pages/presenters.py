@@ -12,6 +12,7 @@ from explorer import providers
 from explorer.runs import spans
 from explorer.runs.engine import automatic
 from explorer.runs.engine.asides import COMPARING
+from explorer.runs.engine.unsaved import Unsaved
 from explorer.runs.models import Card, Run, Switch, Turn
 from explorer.runs.store import probe_sets
 from explorer.runs.store.setups import Setup
@@ -50,6 +51,9 @@ class TurnView:
     """Those made after this turn and before the next."""
     streaming: bool = False
     """The socket is about to send the answer from its start, so the draft is left out."""
+
+    def __post_init__(self) -> None:
+        Unsaved.show(self.turn)
 
     @cached_property
     def cards(self) -> list[Card]:
@@ -147,6 +151,8 @@ def turn_window(run: Run, anchor: int | None) -> Window:
 
 
 def status_of(run: Run) -> Status:
+    if Unsaved.is_waiting(run.id):
+        return Status()  # The database still says that it is under way.
     newest = run.turns.filter(index=run.turn_count - 1).values_list("status", flat=True).first()
     if newest == Turn.Status.ANSWERING:
         return Status("answering", f"Answering with {run.answer_model}…")

@@ -1,5 +1,6 @@
 """Runs and turns as JSON: the shapes of the HTTP API and of `fanout.jsonl`."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from compaction.context.json_values import Json, known
@@ -14,9 +15,9 @@ def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def run_json(run: Run, *, full: bool = False) -> Json:
+def run_json(run: Run, *, full: bool = False, turns: Iterable[Turn] | None = None) -> Json:
     """The run as JSON. Replacements are large, so only the newest turn has them unless `full`."""
-    turns = run.turns.prefetch_related("cards")
+    turns = run.turns.prefetch_related("cards") if turns is None else turns
     return known(
         id=run.id,
         title=run.title or None,
@@ -29,13 +30,23 @@ def run_json(run: Run, *, full: bool = False) -> Json:
         useTools=run.use_tools,
         thinking=run.thinking,
         schedule=run.schedule,
+        compactAt=run.compact_at,
+        compactWith=run.compact_with,
         probes=run.probes,
+        turnCount=run.turn_count,
         turns=[turn_json(turn, full=full or turn.index == run.turn_count - 1) for turn in turns],
         contextTokens=run.context_tokens,
         contextWindow=run.window,
         messageCount=run.message_count,
         costUsd=None if run.unpriced_calls else run.cost_usd,
     )
+
+
+def lean_json(run: Run, index: int | None = None) -> Json:
+    """The run with one turn, by default its newest, so that its size does not grow with the run."""
+    turns = run.turns.filter(index=run.turn_count - 1 if index is None else index)
+    shown = [turn_json(turn, full=False) for turn in turns.prefetch_related("cards")]
+    return run_json(run, turns=()) | {"turns": shown}
 
 
 def turn_json(turn: Turn, *, full: bool) -> Json:

@@ -37,7 +37,7 @@ def identities(run_id):
 
 def carry_on(run_id, index):
     switches.continue_from(run_id, index, SUMMARY)
-    directory.rewrite(run_id)
+    directory.update(run_id)
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def test_a_rewrite_in_the_middle_of_a_turn_leaves_it_one_line(run_id):
     turn, _ = turns.begin(run_id, "Gamma")
     directory.rewrite(run_id)
     turns.settle(runs.get_run(run_id).turns.all())
-    directory.record_turn(run_id, turn.index)
+    directory.update(run_id, turn.index)
     logged = lines(files_of(run_id)["fanout.jsonl"])
     assert [line["status"] for line in logged] == ["complete", "complete", "interrupted"]
 

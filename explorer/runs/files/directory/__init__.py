@@ -2,6 +2,6 @@
 
 from explorer.runs.files.directory.disk import folder_of
 from explorer.runs.files.directory.layout import render
-from explorer.runs.files.directory.mirror import record_turn, recover, remove, rewrite
+from explorer.runs.files.directory.mirror import recover, remove, rewrite, update
 
-__all__ = ["folder_of", "record_turn", "recover", "remove", "render", "rewrite"]
+__all__ = ["folder_of", "recover", "remove", "render", "rewrite", "update"]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from compaction.context.json_values import Json
@@ -36,6 +36,18 @@ def replace(path: Path, content: bytes) -> None:
 def append(path: Path, content: bytes) -> None:
     with path.open("ab") as file:
         file.write(content)
+
+
+def set_lines(path: Path, count: int, lines: Mapping[int, Json]) -> None:
+    """Set lines, by number, of a file that has `count`. Those past its end are appended."""
+    added = jsonl(lines[number] for number in sorted(lines) if number >= count)
+    if min(lines, default=count) >= count:
+        append(path, added)
+        return
+    held = path.read_bytes().split(b"\n")
+    for number in lines.keys() & range(count):
+        held[number] = jsonl([lines[number]])[:-1]
+    write_atomically(path, b"\n".join(held) + added)
 
 
 def size_of(path: Path) -> int | None:

@@ -1,6 +1,6 @@
 """`history.jsonl`: the turns and switches exactly as stored, so that an import loses nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -9,7 +9,7 @@ from django.db.models import Field, Model
 
 from compaction.context.json_values import Json, known
 from explorer.runs.files.directory.snapshot import Snapshot
-from explorer.runs.models import Card, Turn
+from explorer.runs.models import Card, Switch, Turn
 
 HISTORY = "history.jsonl"
 
@@ -31,18 +31,20 @@ def row_json(row: Model) -> Json:
 
 
 def history_lines(snapshot: Snapshot) -> Iterator[Json]:
-    """The file's lines. A switch names a card as [turn, number] and a switch by its number."""
-    numbers = {switch.pk: number for number, switch in enumerate(snapshot.switches)}
     for turn, switches in snapshot.timeline():
         yield turn_line(turn)
-        for switch in switches:
-            card = switch.card
-            yield known(
-                type="switch",
-                **row_json(switch),
-                card=[card.turn.index, _cards(card.turn).index(card)] if card else None,
-                previous=numbers.get(switch.previous_id or 0),
-            )
+        yield from (switch_line(switch, snapshot.numbers) for switch in switches)
+
+
+def switch_line(switch: Switch, numbers: Mapping[int, int]) -> Json:
+    """It names a card as [turn, number], and a switch by its number."""
+    card = switch.card
+    return known(
+        type="switch",
+        **row_json(switch),
+        card=[card.turn.index, _cards(card.turn).index(card)] if card else None,
+        previous=numbers.get(switch.previous_id or 0),
+    )
 
 
 def turn_line(turn: Turn) -> Json:

@@ -8,9 +8,8 @@ from compaction.context.json_values import Json, known
 from compaction.result import RECORD_KINDS
 from explorer.runs.files.directory import disk, transcript
 from explorer.runs.files.directory.fanout_log import FANOUT, fanout_line
-from explorer.runs.files.directory.history_log import HISTORY, history_lines, row_json, turn_line
+from explorer.runs.files.directory.history_log import HISTORY, history_lines, row_json
 from explorer.runs.files.directory.snapshot import Snapshot
-from explorer.runs.models import Run, Turn
 from explorer.runs.store.shapes import timestamp
 
 META = "meta.json"
@@ -21,7 +20,6 @@ FORMAT_VERSION = 1
 def render(run_id: str) -> dict[str, bytes]:
     """The content of each of a run's files by name, `meta.json` last. Empty with no turns."""
     snapshot = Snapshot.of(run_id)
-    run = snapshot.run
     if not snapshot.turns:
         return {}
     lines = transcript.segments(snapshot) | transcript.learnings(snapshot)
@@ -29,20 +27,11 @@ def render(run_id: str) -> dict[str, bytes]:
     files[FANOUT] = disk.jsonl(fanout_line(*entry) for entry in snapshot.timeline())
     files[HISTORY] = disk.jsonl(history_lines(snapshot))
     sizes = {name: len(content) for name, content in files.items()}
-    in_force = snapshot.switches.index(run.switch) if run.switch else None
-    return files | {META: meta_file(run, sizes, len(snapshot.switches), in_force)}
+    return files | {META: meta_file(snapshot, sizes)}
 
 
-def additions(turn: Turn) -> dict[str, bytes]:
-    """What the newest turn adds to the end of each file."""
-    return {
-        transcript.LIVE_SEGMENT: disk.jsonl(transcript.message_lines(turn)),
-        FANOUT: disk.jsonl([fanout_line(turn)]),
-        HISTORY: disk.jsonl([turn_line(turn)]),
-    }
-
-
-def meta_file(run: Run, sizes: Mapping[str, int], switches: int, in_force: int | None) -> bytes:
+def meta_file(snapshot: Snapshot, sizes: Mapping[str, int]) -> bytes:
+    run = snapshot.run
     meta: Json = known(
         sessionId=run.id,
         created=timestamp(run.created_at),
@@ -54,9 +43,9 @@ def meta_file(run: Run, sizes: Mapping[str, int], switches: int, in_force: int |
         model=run.answer_ref.name,
         systemPrompt=run.system_prompt,
         run=row_json(run),
-        switchCount=switches,
-        switchInForce=in_force,
-        files=dict(sizes),
+        switchCount=len(snapshot.numbers),
+        switchInForce=snapshot.numbers.get(run.switch_id or 0),
+        files=dict(sorted(sizes.items())),
     )
     return disk.jsonl([meta])
 

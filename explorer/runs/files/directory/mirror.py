@@ -1,4 +1,7 @@
-"""Keeping directories in step with the database. A failure here never reaches a turn."""
+"""Keeping directories in step with the database. A failure here never reaches a turn.
+
+Every change to a run ends here, so this is also where its encoded turns are forgotten.
+"""
 
 import logging
 import shutil
@@ -10,8 +13,9 @@ from pathlib import Path
 from compaction.context.json_values import Json
 from explorer.common.errors import NotFound
 from explorer.runs.files.directory import disk, layout
+from explorer.runs.files.directory.patch import Patch
 from explorer.runs.models import Run
-from explorer.runs.store.runs import get_run
+from explorer.runs.store import run_text
 
 logger = logging.getLogger(__name__)
 
@@ -20,23 +24,16 @@ _failed: set[str] = set()
 """Runs whose last write failed: their files may look whole and still lack a change."""
 
 
-def record_turn(run_id: str, index: int) -> None:
-    """Add a turn that has just ended, without reading or writing the earlier ones."""
+def update(run_id: str, *changed: int) -> None:
+    """Write the run's own row, its new turns and switches, and the turns named as changed."""
     with _writing(run_id):
-        run, folder = get_run(run_id), disk.folder_of(run_id)
-        meta = None if run_id in _failed else _intact_meta(folder)
-        if meta is None or not _one_turn_behind(meta, run, index):
+        folder = disk.folder_of(run_id)
+        if run_id in _failed or (meta := _intact_meta(folder)) is None:
             _rewrite(run_id)
             return
-        for name, content in layout.additions(
-            run.turns.prefetch_related("cards").get(index=index)
-        ).items():
-            disk.append(folder / name, content)
-            meta["files"][name] += len(content)
-        content = layout.meta_file(
-            run, meta["files"], meta["switchCount"], meta.get("switchInForce")
-        )
-        disk.replace(folder / layout.META, content)
+        patch = Patch.of(run_id, meta, changed)
+        run_text.forget(run_id, {turn.index for turn in patch.snapshot.turns})
+        patch.apply(folder)
 
 
 def rewrite(run_id: str) -> None:
@@ -54,6 +51,7 @@ def recover() -> None:
 
 
 def remove(run_id: str) -> None:
+    run_text.forget(run_id)
     with _lock:
         try:
             shutil.rmtree(disk.folder_of(run_id))
@@ -72,6 +70,7 @@ def _writing(run_id: str) -> Iterator[None]:
             pass  # Deleted meanwhile, files and all.
         except Exception as error:
             _failed.add(run_id)
+            run_text.forget(run_id)
             logger.error(
                 "The files of run %s could not be written: %s. The run is safe in the database, "
                 "and they are rebuilt at its next change or the next start.",
@@ -84,13 +83,9 @@ def _writing(run_id: str) -> Iterator[None]:
 
 
 def _rewrite(run_id: str) -> None:
+    run_text.forget(run_id)
     if files := layout.render(run_id):
         layout.write_folder(disk.folder_of(run_id), files)
-
-
-def _one_turn_behind(meta: Json, run: Run, index: int) -> bool:
-    same_turns = meta["run"].get("turnCount") == index == run.turn_count - 1
-    return same_turns and meta.get("switchCount") == run.switches.count()
 
 
 def _intact_meta(folder: Path) -> Json | None:

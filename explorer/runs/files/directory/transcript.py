@@ -1,8 +1,9 @@
 """`transcript.jsonl`, its frozen segments and the learnings files, in umwelten's format."""
 
+import fnmatch
 import uuid
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
 
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
@@ -15,16 +16,25 @@ from explorer.runs.store.shapes import timestamp
 LIVE_SEGMENT = "transcript.jsonl"
 FROZEN_SEGMENTS = "transcript.*.jsonl"
 
+_FROZEN_NAME = "transcript.%Y-%m-%dT%H-%M-%S.%fZ.jsonl"
 _MILLISECOND = timedelta(milliseconds=1)
 
 
-def segments(snapshot: Snapshot) -> dict[str, list[Json]]:
-    """The transcript's lines by file name. Each continue-from closes a segment file."""
+def segments(
+    snapshot: Snapshot, start: int = 0, earlier: Iterable[str] = ()
+) -> dict[str, list[Json]]:
+    """The transcript's lines by file name. Each continue-from closes a segment file.
+
+    For a transcript whose `earlier` files hold the messages before position `start`, these are
+    the lines to add, and the first file is the one that was live.
+    """
     frozen: dict[str, list[Json]] = {}
     live: list[Json] = []
-    frozen_at: datetime | None = None
+    last = max(fnmatch.filter(earlier, FROZEN_SEGMENTS), default=None)
+    frozen_at = datetime.strptime(last, _FROZEN_NAME).replace(tzinfo=UTC) if last else None
     for turn, switches in snapshot.timeline():
-        live += message_lines(turn)
+        if turn.positions.start >= start:
+            live += message_lines(turn)
         for switch in switches:
             if switch.card is None:
                 live.append(_return_line(switch))
