@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.choosing import PADDING, PageRun, reader, words
 from tests.support.fake_provider import Answer, FakeProvider, last_text
-from tests.support.runs import Gate, wait_until
+from tests.support.runs import ApiRun, Gate, wait_until
 from tests.support.server import Server
 
 WINDOW = 2000
@@ -62,6 +62,31 @@ def test_it_keeps_the_context_under_the_share_and_not_on_every_turn(run):
     assert run.get()["turns"][int(made[0][1]) - 1]["overheads"][0]["purpose"].startswith(
         "automatic"
     )
+
+
+def test_the_api_sets_it_for_a_new_run_and_changes_it_later(_small, model):
+    run = ApiRun(_small[0], useTools=False, probes=[], compactAt=50, compactWith="recent")
+    assert max(ask_long(run, 5)) < WINDOW / 2
+    adopted = [turn["continuedFrom"] for turn in run.get()["turns"] if "continuedFrom" in turn]
+    assert adopted == ["automatic:recent"]
+    off = run.post("automatic-compaction", compactAt=0).json()
+    assert (off["compactAt"], off["compactWith"]) == (0, "recent")
+    assert ask_long(run, 3)[-1] > WINDOW / 2
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({"compactAt": 55}, "50, 60, 70, 80, 90 percent"),
+        ({"compactAt": 0.8}, "compactAt: "),
+        ({"compactAt": 50, "compactWith": "nothing"}, "Choose from"),
+    ],
+)
+def test_the_api_refuses_a_bad_setting(run, body, message):
+    created = run.server.client.post("/api/runs", json=body)
+    for refused in (created, run.post("automatic-compaction", **body)):
+        assert (refused.status_code, message in refused.json()["error"]) == (400, True)
+    assert run.get()["compactAt"] == 0
 
 
 def test_what_the_user_undid_is_not_redone_for_three_turns(run):
