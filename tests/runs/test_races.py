@@ -53,7 +53,7 @@ async def database_held():
 
 
 async def statuses(run_id):
-    return await in_database(lambda: {c.status for c in runs.get_turn(run_id, 0).current_cards()})
+    return await in_database(lambda: {c.status for c in runs.get_turn(run_id, 0).cards.all()})
 
 
 async def test_probes_run_even_if_the_page_that_asked_has_gone(run_id):
