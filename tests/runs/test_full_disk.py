@@ -53,9 +53,11 @@ def test_the_answer_is_kept_and_the_run_goes_on(app, model):
 
 
 def test_it_is_saved_as_the_server_ends(provider, tmp_path):
-    with Server(tmp_path, provider.env) as server:
-        with answered_on_a_full_disk(run := ApiRun(server), provider):
-            pass
+    with (
+        Server(tmp_path, provider.env) as server,
+        answered_on_a_full_disk(run := ApiRun(server), provider),
+    ):
+        assert not (server.data_dir / run.id).exists()
     assert "Some more" in (server.data_dir / run.id / "fanout.jsonl").read_text()
 
 
