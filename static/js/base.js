@@ -94,3 +94,8 @@ customElements.define(
     }
   },
 );
+
+// A key that an input method takes, such as the Enter that confirms a word, is no shortcut.
+// Safari has ended the composition by then, and only the key's code tells.
+const isComposing = (event) => event.isComposing || event.keyCode === 229;
+window.addEventListener("keydown", (event) => isComposing(event) && event.stopPropagation(), { capture: true });

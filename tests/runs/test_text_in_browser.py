@@ -19,3 +19,50 @@ def test_a_long_fast_answer_is_whole_and_followed_while_it_streams(app, model, p
         assert page.locator(".answer p").all_text_contents() == paragraphs
         assert page.locator(".settled").count() > 1
     expect(page.locator("[data-status=complete]").get_by_text("End.")).to_be_in_viewport()
+
+
+def test_a_formula_is_typeset_while_it_streams_and_after(app, model, page):
+    page.goto(ApiRun(app, probes=[]).url)
+    with Gate() as gate:
+        pieces = ["For $5: \\[\\begin{aligned}\\fr", "ac{a}{b}&=c\\end{aligned}\\]", gate, " Done."]
+        model.queue(Answer(pieces))
+        ask_in(page, "Divide")
+        expect(page.locator(".answer mfrac")).to_be_visible()
+    above, below = (page.locator("[data-status=complete] mfrac mi").nth(n) for n in (0, 1))
+    assert above.bounding_box()["y"] + 5 < below.bounding_box()["y"]
+    expect(page.locator(".answer mtd").first).to_have_css("text-align", "right")
+    expect(page.locator(".answer")).to_contain_text("For $5:")
+
+
+_STARTS_ON_THE_RIGHT = """element => {
+    const text = document.createTreeWalker(element, NodeFilter.SHOW_TEXT).nextNode();
+    const leftOf = (at) => {
+        const range = new Range();
+        range.setStart(text, at);
+        range.setEnd(text, at + 1);
+        return range.getBoundingClientRect().left;
+    };
+    return leftOf(0) > leftOf(text.length - 1);
+}"""
+
+
+def test_right_to_left_text_ends_on_the_left(app, model, page):
+    run = ApiRun(app, probes=[])
+    model.queue(Answer("## שלום!\n\nمرحبا!\n\n- פריט!\n\n> ציטוט!\n\n| שם! |\n|-|\n\nHello!"))
+    run.ask("מה שלומך?")
+    page.goto(run.url)
+    places = ".question, #stats h1, #run-list [aria-current] span, .answer :is(h2, p, li, th)"
+    *others, english = page.locator(places).all()
+    assert [each.evaluate(_STARTS_ON_THE_RIGHT) for each in others] == [True] * 8
+    assert not english.evaluate(_STARTS_ON_THE_RIGHT)
+
+
+@pytest.mark.parametrize("key", [{"isComposing": True}, {"keyCode": 229}], ids=["chrome", "safari"])
+def test_the_enter_that_confirms_a_composed_word_asks_nothing(app, page, key):
+    page.goto(f"{app.url}/explorations/ask")
+    question = page.get_by_role("textbox", name="Your question")
+    question.fill("日本語")
+    question.dispatch_event("keydown", {"key": "Enter", **key})
+    assert page.locator("#answers article").count() == 0
+    question.dispatch_event("keydown", {"key": "Enter"})
+    expect(page.locator("#answers article")).to_have_count(1)

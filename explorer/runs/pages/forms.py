@@ -6,7 +6,7 @@ from explorer.web.forms import Flag, Form, Text, Texts, Whole
 class HeaderForm(Form):
     """The header's settings, and the question that is sent with them."""
 
-    text = Text()
+    text = Text(strip=False)
     answer_model = Text()
     fanout_model = Text()
     system_prompt = Text()
@@ -44,5 +44,5 @@ class QuizForm(Form):
 
 
 class TrialForm(Form):
-    text = Text()
+    text = Text(strip=False)
     context = Texts()
