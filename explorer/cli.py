@@ -9,7 +9,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from explorer.common.startup import configure, loading_modules
+from explorer.common.startup import configure, loading_modules, set_up_django
+from explorer.common.terminal import inert, say
 from explorer.management import agents
 
 PROGRAM = "context-explorer"
@@ -17,6 +18,8 @@ DISTRIBUTION = "context-explorer-workbench"
 
 # Django's commands that see to the database themselves, or must find it as it is.
 _NO_MIGRATING = {"check", "makemigrations", "migrate", "runserver", "showmigrations", "sqlmigrate"}
+# They may do without Django's set-up, or must first be told which data folder is meant.
+_SET_UP_BY_THEMSELVES = {"compact", "report", "restore", "resume"}
 _FOR_DEVELOPERS = {"migrate", "runserver"}
 
 
@@ -25,9 +28,10 @@ def main() -> None:
         case ["--version" | "version"]:
             from importlib.metadata import version
 
-            print(PROGRAM, version(DISTRIBUTION))
+            say(f"{PROGRAM} {version(DISTRIBUTION)}")
         case ["-h" | "--help" | "help"]:
-            _set_up()
+            configure()
+            set_up_django()
             with loading_modules():
                 _overview().print_help()
         case ["help", name]:
@@ -51,14 +55,6 @@ def manage() -> None:
         management.execute_from_command_line(sys.argv)
 
 
-def _set_up() -> None:
-    import django
-
-    configure()
-    with loading_modules():
-        django.setup()
-
-
 @contextmanager
 def _exiting() -> Iterator[None]:
     """Ends the process with no traceback on a closed pipe or Ctrl-C."""
@@ -80,7 +76,7 @@ def _reporting() -> Iterator[None]:
     try:
         yield
     except CommandError as error:
-        print(f"CommandError: {error}", file=sys.stderr)
+        say(f"CommandError: {error}", sys.stderr)
         sys.exit(error.returncode)
 
 
@@ -88,7 +84,6 @@ def _reporting() -> Iterator[None]:
 def _run_for_agent(name: str, arguments: list[str]) -> None:
     with loading_modules():
         from explorer.common.errors import Refusal
-        from explorer.console.escapes import inert
 
         parser = argparse.ArgumentParser(f"{PROGRAM} {name}", description=agents.help_of(name))
         agents.add_options(name, parser)
@@ -106,13 +101,18 @@ def _run_for_agent(name: str, arguments: list[str]) -> None:
 @_exiting()
 @_reporting()
 def _run(name: str, arguments: list[str]) -> None:
-    _set_up()
-    from django.core import management
+    configure()
+    with loading_modules():
+        from django.core import management
 
-    from explorer.common.database import migrate_if_needed
-    from explorer.console.command import Command, explained
+        from explorer.common.database import migrate_if_needed
+        from explorer.console.command import Command, explained
 
-    commands = management.get_commands()
+    if name in _SET_UP_BY_THEMSELVES:
+        commands = {name: "explorer"}
+    else:
+        set_up_django()
+        commands = management.get_commands()
     if name not in commands:
         from difflib import get_close_matches
 

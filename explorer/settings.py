@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from explorer.common import limits
 from explorer.common.data_folder import data_dir
-from explorer.common.startup import open_data_dir, public_url
+from explorer.common.startup import public_url, secret_key_if_any
 
 DATA_DIR = data_dir()
-SECRET_KEY = open_data_dir(DATA_DIR)
+SECRET_KEY = secret_key_if_any(DATA_DIR)
 
 _package = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout has them beside it.
@@ -128,7 +128,7 @@ if PUBLIC_URL.startswith("https:"):
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"inert": {"class": "explorer.console.escapes.LogFormatter"}},
+    "formatters": {"inert": {"class": "explorer.common.terminal.LogFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "inert"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from explorer.common.atomic import write_atomically
+from explorer.common.terminal import say
 
 LOCAL_ACCOUNT = "local"
 FIRST_ACCOUNT = "admin"
@@ -73,14 +74,14 @@ def describe(credentials: dict[str, str]) -> str:
 def ensure_first_account() -> None:
     """Make an account if nobody could sign in, and hand over its password."""
     if User.objects.exclude(username=LOCAL_ACCOUNT).exists():
-        print("A login is required. `context-explorer account NAME` adds an account.")
+        say("A login is required. `context-explorer account NAME` adds an account.")
         return
     first = User(username=FIRST_ACCOUNT, is_staff=True, is_superuser=True)
     text = describe(issue_credentials(first))
     if sys.stdout.isatty():
-        print(f"A login is required. This password is shown only once:\n\n{text}")
+        say(f"A login is required. This password is shown only once:\n\n{text}")
         return
     # Output that is not a terminal ends up in a log.
     path = settings.DATA_DIR / "first-login.txt"
     write_atomically(path, text.encode(), private=True)
-    print(f"A login is required. Read the password and API token in {path}, then delete it.")
+    say(f"A login is required. Read the password and API token in {path}, then delete it.")

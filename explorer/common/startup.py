@@ -1,5 +1,6 @@
 """What has to happen before Django's settings load."""
 
+import errno
 import gc
 import io
 import json
@@ -17,6 +18,7 @@ from dotenv import load_dotenv
 
 from explorer.common.atomic import write_atomically
 from explorer.common.data_folder import data_dir
+from explorer.common.terminal import say
 
 
 def configure() -> None:
@@ -27,6 +29,15 @@ def configure() -> None:
     # Where click is installed, httpx imports its own command line, and rich and pygments with it.
     # It does without when that import fails, which saves every command a tenth of a second.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+
+def set_up_django() -> None:
+    import django
+    from django.apps import apps
+
+    if not apps.ready:
+        with loading_modules():
+            django.setup()
 
 
 @contextmanager
@@ -49,7 +60,7 @@ def _read_env(path: Path) -> None:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return
     except (OSError, ValueError) as error:
-        print(f"Skipped {path}, which cannot be read: {error}", file=sys.stderr)
+        say(f"Skipped {path}, which cannot be read: {error}", sys.stderr)
 
 
 def public_url() -> str:
@@ -65,18 +76,25 @@ def public_url() -> str:
 
 def open_data_dir(folder: Path) -> str:
     """Make the folder, private to its user, and return the secret key kept in it."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _keep_private(folder)
+    return _secret_key(folder / "secret-key")
+
+
+def secret_key_if_any(folder: Path) -> str:
+    """Empty if the folder is unusable, which matters only to what opens the database."""
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _keep_private(folder)
-        return _secret_key(folder / "secret-key")
-    except OSError as error:
-        sys.exit(unusable_folder(folder, error))
+        return open_data_dir(folder)
+    except OSError:
+        return ""
 
 
 def unusable_folder(folder: Path, error: OSError) -> str:
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
     return (
         f"Cannot write to the data folder {folder}: {error.strerror or error}. "
-        "Make it writable, or set CONTEXT_EXPLORER_DIR to a folder that is."
+        f"{'Free some space' if is_full else 'Make it writable'}, "
+        "or set CONTEXT_EXPLORER_DIR to another folder."
     )
 
 

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from django.core.management import BaseCommand, CommandError
 from django.db import DatabaseError
 
-from explorer.common.database import migrate_if_needed, storage_fault
+from explorer.common.database import storage_fault
 from explorer.common.errors import EXPLAINED, as_refusal
-from explorer.console.escapes import inert
+from explorer.common.terminal import inert
+from explorer.console.database import open_database
 
 if TYPE_CHECKING:
     from explorer.console.output import Output
@@ -25,6 +26,9 @@ class Command(BaseCommand):
 
     json_help = JSON_HELP
     """Empty for a command that has no `--json`, or adds it itself."""
+
+    opens_database = True
+    """False for a command that calls `open_database` itself, if and when it needs to."""
 
     requires_system_checks = ()  # They would import every view.
     # Django's own options still work, but would bury the command's in its help.
@@ -48,8 +52,8 @@ class Command(BaseCommand):
         from explorer.console.output import Output
 
         with explained():
-            if self._called_from_command_line:  # type: ignore[attr-defined]
-                migrate_if_needed()
+            if self.opens_database and self._called_from_command_line:  # type: ignore[attr-defined]
+                open_database()
             self.run(Namespace(**options), Output(self))
 
 

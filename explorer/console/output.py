@@ -20,7 +20,7 @@ from compaction.context.text import shorten
 from explorer.common.consent import Consent
 from explorer.common.errors import Refusal
 from explorer.common.figures import total_cost
-from explorer.console.escapes import inert
+from explorer.common.terminal import inert
 
 _PIPE_WIDTH = 200
 _GAP = 2

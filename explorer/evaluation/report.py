@@ -18,8 +18,7 @@ _STYLES = ("css/base.css", "css/charts.css", "css/evaluation.css")
 
 
 def default_path() -> Path:
-    (folder := data_dir() / "evaluations").mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}.html"
+    return data_dir() / "evaluations" / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}.html"
 
 
 def figure(share: Share | None) -> str:
@@ -39,6 +38,7 @@ def write_report(study: Study, path: Path) -> None:
         "tables": [(table, _charts(table, tones)) for table in study.tables()],
     }
     try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(path, render_to_string("evaluation/report.html", shown).encode())
     except OSError as error:
         raise Refusal(f"Cannot write the report to {path}: {error.strerror}.") from error

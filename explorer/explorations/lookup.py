@@ -1,7 +1,6 @@
 """Finds the stored session that a user names. An id is never opened as a path."""
 
 import re
-from pathlib import Path
 
 from django.db.models import Q
 
@@ -28,13 +27,6 @@ def short_id(session: SourceSession) -> str:
     uuid = _UUID.search(name)
     # Version 7 starts with the time, which sessions started together share.
     return uuid[0][: 13 if uuid[0][14] == "7" else 8] if uuid and "~" not in name else name
-
-
-def is_file(name: str) -> bool:
-    try:
-        return bool(name) and Path(name).expanduser().exists()
-    except (OSError, RuntimeError, ValueError):
-        return False
 
 
 def resolve_argument(name: str) -> SourceSession:

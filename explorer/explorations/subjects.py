@@ -8,13 +8,13 @@ from compaction import Model, ModelRef
 from explorer import providers
 from explorer.common.errors import NotFound, invalid_if
 from explorer.common.threads import in_database
-from explorer.explorations.lookup import is_file, resolve_argument
+from explorer.explorations.lookup import resolve_argument
 from explorer.explorations.models import SourceSession
 from explorer.runs.models import Run
 from explorer.runs.store.runs import get_run
 from explorer.runs.store.setups import default_setup, open_model
 from explorer.runs.store.subjects import run_subject
-from explorer.transcripts.stores import files_named, newest_session
+from explorer.transcripts.stores import files_named, is_file
 from explorer.transcripts.subjects import Subject
 from explorer.transcripts.umwelten import RUNS
 
@@ -51,14 +51,8 @@ def session_subject(
     )
 
 
-def newest_name(project: Path, *, sync: Callable[[], object]) -> str:
-    """The file or the id of the newest session that was started in this folder.
-
-    Those of Claude Code, Codex and pi come first, since they are found with no sync.
-    """
-    if path := newest_session(project):
-        return str(path)
-    sync()
+def newest_stored(project: Path) -> str:
+    """The id of the newest stored session that was started in this folder."""
     stored = SourceSession.objects.filter(project=project.resolve(), parent=None, beat_count__gt=0)
     if session := stored.order_by("updated_at").last():
         return session.public_id

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from compaction.context.json_values import Json, known
 from explorer.common.errors import Refusal
+from explorer.common.shell import command_line, own_command
 from explorer.handover.settings import Hook, Keyed, Setting, TomlKeyed
-from explorer.handover.shell import command_line, own_command
 from explorer.transcripts.stores import get_store
 
 NEXT_STEPS = {

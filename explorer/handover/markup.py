@@ -4,7 +4,7 @@ import re
 from hashlib import sha256
 
 from compaction.context.messages import Message, ToolCall
-from explorer.handover.shell import command_line, own_command
+from explorer.common.shell import command_line, own_command
 
 RECORD_TAG = "<record-"
 NOTE_TAG = "<context-explorer>"

@@ -17,9 +17,9 @@ from compaction.context.messages import INJECTED
 from compaction.context.text import shorten
 from explorer.common.atomic import write_atomically
 from explorer.common.errors import Invalid, NotFound, Refusal
+from explorer.common.shell import command_line
 from explorer.handover.archive import archive_path, save_archive
 from explorer.handover.markup import recall_note
-from explorer.handover.shell import command_line
 from explorer.handover.translation import portable, translated
 from explorer.transcripts.base.store import NewSession, Store, new_id
 from explorer.transcripts.stores import STORES, get_store

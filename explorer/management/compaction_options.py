@@ -1,9 +1,8 @@
 """What `compact` and `resume` share: naming a context, choosing a strategy, telling the result."""
 
+import asyncio
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Coroutine
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import compaction
@@ -14,10 +13,8 @@ from explorer.common.figures import dollars
 from explorer.common.scores import Scores
 from explorer.console import command
 from explorer.console.output import Output
-from explorer.explorations.subjects import find_subject, newest_name, open_writer
-from explorer.management.sessions.argument import note_skipped
 from explorer.management.sessions.subcommand import add_sessions_dir, positive
-from explorer.management.sessions.sync import sync_first
+from explorer.management.subjects import chosen_model
 from explorer.transcripts.subjects import Subject
 
 
@@ -61,17 +58,6 @@ def chosen_options(options: Namespace) -> Options:
         )
 
 
-def chosen_subject(options: Namespace, out: Output, project: Path = Path()) -> Subject:
-    sync = partial(sync_first, out, options.sessions_dir)
-    name = newest_name(project, sync=sync) if options.subject is None else options.subject
-    subject = find_subject(name, options.beat, whole=options.whole, sync=sync)
-    if options.subject is None:
-        out.note(f"The newest session here: {subject.title} ({subject.session_id})")
-    note_skipped(out, subject.skipped)
-    subject.check()
-    return subject
-
-
 def run_compaction(
     compact: Callable[[Model | None], Coroutine[Any, Any, Compaction]],
     subject: Subject,
@@ -79,10 +65,10 @@ def run_compaction(
     out: Output,
 ) -> Compaction:
     """Opens a model for `compact` if the strategy needs one."""
+    if not compaction.get_strategy(options.strategy).uses_model:
+        return asyncio.run(compact(None))
     with command.model_loop() as loop:
-        if not compaction.get_strategy(options.strategy).uses_model:
-            return loop.run(compact(None))
-        model = MeteredModel(loop.run(open_writer(subject, options.model)))
+        model = MeteredModel(chosen_model(loop, options.model, subject))
         out.ask_if_costly(subject.consent(model, options.budget), agreed=options.yes)
         out.note(f"Asking {model.ref}…")
         with out.cost_if_cut_short(model):

@@ -1,6 +1,7 @@
 from functools import partial
 
 from django.apps import AppConfig
+from django.core import checks
 from django.db import transaction
 from django.db.models import Model
 from django.db.models.signals import post_delete
@@ -10,6 +11,9 @@ class RunsConfig(AppConfig):
     name = "explorer.runs"
 
     def ready(self) -> None:
+        from explorer.runs.files.strays import check_strays
+
+        checks.register(check_strays, "data_folder")
         post_delete.connect(_remove_files, sender=self.get_model("Run"))
 
 

@@ -49,6 +49,13 @@ def newest_session(project: Path) -> Path | None:
     return None
 
 
+def is_file(name: str) -> bool:
+    try:
+        return bool(name) and Path(name).expanduser().exists()
+    except (OSError, RuntimeError, ValueError):
+        return False
+
+
 def files_named(name: str) -> list[Path]:
     """The files of the sessions with this id, or with an id that starts so."""
     tool, _, rest = name.partition(":")

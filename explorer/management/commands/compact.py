@@ -8,6 +8,7 @@ from explorer.common.errors import Invalid
 from explorer.console import command
 from explorer.console.output import Output
 from explorer.management import compaction_options as shared
+from explorer.management.subjects import chosen_subject
 from explorer.transcripts.native_file import STANDARD_INPUT, NativeFile
 from explorer.transcripts.subjects import compaction_json
 
@@ -17,6 +18,7 @@ class Command(command.Command):
         "Compact a transcript file, a Source Session or a run. The result is printed as a "
         "markdown handoff, and the original is left as it is."
     )
+    opens_database = False
 
     def add_options(self, parser: ArgumentParser) -> None:
         shared.add_compaction_options(parser)
@@ -30,7 +32,7 @@ class Command(command.Command):
     def run(self, options: Namespace, out: Output) -> None:
         chosen, file = shared.chosen_options(options), _native_file(options)
         format = None if options.format == "auto" else options.format
-        subject = file.subject(format) if file else shared.chosen_subject(options, out)
+        subject = file.subject(format) if file else chosen_subject(options, out)
         compact = partial(subject.compact, options.strategy, chosen)
         result = shared.run_compaction(compact, subject, options, out)
         if options.json:

@@ -1,10 +1,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from compaction import Model, Options, Strategy, get_strategy, strategies
+from compaction import Options, Strategy, get_strategy, strategies
 from compaction.context.meter import MeteredModel
 from compaction.context.text import count
-from explorer import providers
 from explorer.common.errors import Invalid, Refusal, invalid_if
 from explorer.common.figures import total_cost
 from explorer.console import command
@@ -13,9 +12,8 @@ from explorer.evaluation.corpus import Corpus
 from explorer.evaluation.report import default_path, figure, write_report
 from explorer.evaluation.results import Table
 from explorer.evaluation.study import Study
-from explorer.management.sessions.argument import note_skipped
 from explorer.management.sessions.subcommand import positive
-from explorer.runs.store.setups import default_setup
+from explorer.management.subjects import chosen_model, note_skipped
 
 _BUDGET = 4000
 _UNREAD_NAMED = 5
@@ -26,6 +24,7 @@ class Command(command.Command):
         "Score the strategies on your own sessions. Each is cut before a prompt, compacted, and "
         "checked against what came later."
     )
+    opens_database = False
 
     def add_options(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -64,7 +63,7 @@ class Command(command.Command):
         study = Study(Corpus(options.paths), chosen, budgets, options.cuts, options.min_tokens)
         with command.model_loop() as loop:
             if any(strategy.uses_model for strategy in chosen):
-                study.model = MeteredModel(loop.run(_open_model(options.model)))
+                study.model = MeteredModel(chosen_model(loop, options.model))
                 with out.progress("Estimating") as progress:
                     consent = study.consent(progress)
                 out.ask(consent, agreed=options.yes)
@@ -88,10 +87,6 @@ def _strategies(options: Namespace) -> list[Strategy]:
     return chosen
 
 
-async def _open_model(name: str | None) -> Model:
-    return await providers.open_described(name or (await default_setup()).answer_model)
-
-
 def _tell(study: Study, options: Namespace, out: Output) -> None:
     unread = list(study.corpus.unread.items())
     for file, error in unread[:_UNREAD_NAMED]:
@@ -104,20 +99,25 @@ def _tell(study: Study, options: Namespace, out: Output) -> None:
             f"In {count(len(study.corpus.files), 'file')}, no prompt was asked of a context of "
             f"{study.least_tokens:,} tokens or more. Name longer sessions, or lower --min-tokens."
         )
-    path = (options.report or default_path()).absolute()
+    path, fault = (options.report or default_path()).absolute(), None
     try:
         write_report(study, path)
-    finally:  # A report that cannot be written must not take the figures with it.
-        if options.json:
-            out.json(study.to_json() | ({"report": str(path)} if path.exists() else {}))
-        else:
-            for table in tables:
-                _print(table, out)
-    if not options.json:
+    except Refusal as error:  # A report that cannot be written must not take the figures with it.
+        fault = error
+    if options.json:
+        out.json(study.to_json() | ({} if fault else {"report": str(path)}))
+    else:
+        for table in tables:
+            _print(table, out)
         out.text("Shares kept word for word: means over sessions, with their 95% intervals.")
         if study.model:
             out.text(f"Model calls: {total_cost(study.model.usages)}.")
-        out.text(f"Report: {path}")
+        if not fault:
+            out.text(f"Report: {path}")
+    if fault and options.report:
+        raise fault
+    if fault:
+        out.note(f"{fault} Name another place with --report FILE.")
 
 
 def _print(table: Table, out: Output) -> None:

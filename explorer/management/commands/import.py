@@ -33,17 +33,8 @@ class Command(command.Command):
             imported = import_runs(Path(options.path).expanduser())
         except (Refusal, OSError) as error:
             raise Refusal(f"{error} Nothing was imported.") from None
-        runs = [
-            {
-                "id": i.run.id,
-                "title": i.run.title,
-                "turnCount": i.run.turn_count,
-                "outcome": i.outcome,
-            }
-            for i in imported
-        ]
         if options.json:
-            out.document(json.dumps({"runs": runs}))
+            out.document(json.dumps({"runs": [each.to_json() for each in imported]}))
             return
         for each in imported:
             run, turns = each.run, count(each.run.turn_count, "turn")

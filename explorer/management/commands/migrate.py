@@ -2,10 +2,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.commands import migrate
+from django.db import connection
 from filelock import FileLock
 
+from explorer.common.backups import back_up
 from explorer.common.claim import running_url
-from explorer.common.database import back_up, needs_migrating
+from explorer.common.database import database_path, needs_migrating
 from explorer.common.errors import Refusal
 from explorer.common.startup import unusable_folder
 
@@ -27,5 +29,6 @@ class Command(migrate.Command):
     def prepare(self) -> None:
         if url := running_url():
             raise Refusal(f"The database needs migrating. Stop the server at {url} first.")
-        if backup := back_up():
+        if connection.introspection.table_names():
+            backup = back_up(connection.connection, database_path())
             self.stderr.write(f"Backed the database up to {backup}", style_func=str)

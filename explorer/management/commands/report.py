@@ -2,8 +2,6 @@ import asyncio
 import json
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, datetime, timedelta
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from compaction.context.json_values import known
@@ -11,13 +9,11 @@ from compaction.context.text import count
 from explorer.common.errors import Invalid
 from explorer.console import command
 from explorer.console.output import Output, one_line
-from explorer.explorations.subjects import newest_name
-from explorer.explorations.usage.lookup import Reported, find_report
 from explorer.management.session_report import print_estimates, print_report
-from explorer.management.sessions.argument import note_skipped
 from explorer.management.sessions.subcommand import add_sessions_dir, positive
-from explorer.management.sessions.sync import sync_first
+from explorer.management.subjects import chosen_report, note_skipped
 from explorer.usage import replay
+from explorer.usage.reported import Reported
 
 if TYPE_CHECKING:
     from explorer.runs.report.reports import RunReport
@@ -31,6 +27,7 @@ class Command(command.Command):
         "run's answers and probes cost, and what the cache saved."
     )
     json_help = ""
+    opens_database = False
 
     def add_options(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -58,9 +55,7 @@ class Command(command.Command):
         options.what_if = bool(options.what_if or options.strategy or options.threshold)
         if options.csv and (options.what_if or options.beat is not None):
             raise Invalid("--csv lists every call, so it does not go with --beat or --what-if.")
-        sync = partial(sync_first, out, options.sessions_dir)
-        name = newest_name(Path(), sync=sync) if options.run is None else options.run
-        found = find_report(name, sync=sync)
+        found = chosen_report(options, out)
         if isinstance(found, Reported):
             _session(found, options, out)
         else:

@@ -9,6 +9,7 @@ from explorer.console.output import Output
 from explorer.handover.launch import find_program, launch
 from explorer.handover.resume import Handover, compact_for, default_tool
 from explorer.management import compaction_options as shared
+from explorer.management.subjects import chosen_subject
 from explorer.transcripts.stores import STORES
 from explorer.transcripts.subjects import compaction_json
 
@@ -18,6 +19,7 @@ class Command(command.Command):
         "Compact a session and continue it in Claude Code, Codex or pi. It is written as a new "
         "session of that tool, and the original is left as it is."
     )
+    opens_database = False
 
     def add_options(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -30,7 +32,7 @@ class Command(command.Command):
         if options.launch and options.json:
             raise Invalid("--launch gives the terminal to the tool, so it cannot go with --json.")
         chosen = shared.chosen_options(options)
-        subject = shared.chosen_subject(options, out, options.project or Path())
+        subject = chosen_subject(options, out, options.project or Path())
         tool = options.to or default_tool(subject)
         STORES[tool].check_installed()  # before a model is paid
         program = find_program(STORES[tool]) if options.launch else None

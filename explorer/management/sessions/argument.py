@@ -2,16 +2,18 @@
 
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from explorer.console.output import Output
-from explorer.explorations.lookup import is_file, resolve_argument
+from explorer.explorations.lookup import resolve_argument
 from explorer.explorations.models import SourceSession
 from explorer.explorations.sync.rows import rows_of
+from explorer.management.subjects import note_skipped
 from explorer.transcripts.beats import Beat
-from explorer.transcripts.registry import describe_skipped, read_file
+from explorer.transcripts.registry import read_file
+from explorer.transcripts.stores import is_file
 from explorer.transcripts.transcript import Entry
 
 
@@ -32,11 +34,6 @@ def open_session(name: str, out: Output) -> Opened:
     opened = _from_file(Path(name).expanduser().absolute()) if is_file(name) else _stored(name)
     note_skipped(out, opened.skipped)
     return opened
-
-
-def note_skipped(out: Output, skipped: Mapping[str, int]) -> None:
-    if skipped:
-        out.note(f"Records skipped: {describe_skipped(dict(skipped))}.")
 
 
 def _from_file(path: Path) -> Opened:

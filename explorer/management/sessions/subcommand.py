@@ -4,19 +4,22 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from explorer.console.command import JSON_HELP
 from explorer.console.output import Output
-from explorer.explorations.models import SessionQuerySet, SourceSession
-from explorer.explorations.sync.syncer import SyncReport
 from explorer.transcripts.registry import SOURCES
+
+if TYPE_CHECKING:  # The commands that take a file use these options before Django is set up.
+    from explorer.explorations.models import SessionQuerySet
+    from explorer.explorations.sync.syncer import SyncReport
 
 
 @dataclass(frozen=True, slots=True)
 class Invocation:
     options: Namespace
     out: Output
-    synced: SyncReport
+    synced: "SyncReport"
     """The report of the sync that ran before the subcommand."""
 
 
@@ -78,8 +81,10 @@ def chosen_project(options: Namespace) -> str:
     return project
 
 
-def filtered(options: Namespace, default_days: int | None = None) -> SessionQuerySet:
+def filtered(options: Namespace, default_days: int | None = None) -> "SessionQuerySet":
     """The sessions that the options of `add_filters` choose."""
+    from explorer.explorations.models import SourceSession
+
     days = options.days and min(options.days, 36_500)
     return SourceSession.objects.matching(
         days=days or default_days, project=chosen_project(options), source=options.source or ""

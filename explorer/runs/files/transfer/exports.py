@@ -1,8 +1,10 @@
 """Exporting runs as a folder or a zip, from the database rather than from their directories."""
 
 import io
+import shutil
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -13,13 +15,18 @@ from explorer.runs.files.directory import disk, layout
 from explorer.runs.models import Run
 from explorer.web.http import download
 
+_DRAFT = ".export.draft"
+
 
 def export_to(run: Run, path: Path) -> Path:
     """Write a zip or a folder, and return its path. A folder in use gets a subfolder."""
     try:
         return _export(run, path)
     except OSError as error:
-        raise Refusal(f"The export could not be written: {error}") from error
+        raise Refusal(
+            f"Cannot write the export to {path}: {error.strerror or error}. "
+            "Mend that, or name another place."
+        ) from error
 
 
 def _export(run: Run, path: Path) -> Path:
@@ -27,8 +34,8 @@ def _export(run: Run, path: Path) -> Path:
         if path.exists():
             raise Refusal(f"{path} already exists. Delete it, or choose another name.")
         write_zip([run], archive := io.BytesIO())
-        path.parent.mkdir(parents=True, exist_ok=True)
-        disk.replace(path, archive.getvalue())
+        with _made(path.parent):
+            disk.replace(path, archive.getvalue())
         return path
     if path.is_file():
         raise Refusal(f"{path} is a file. Name a folder, or a new file ending in .zip.")
@@ -43,11 +50,34 @@ def export_folder(run: Run, folder: Path) -> None:
     files = _files(run)
     if not is_free_for(run, folder):
         raise Refusal(f"{folder} holds other files. Name a new or empty folder.")
-    layout.write_folder(folder, files)
+    draft = folder / _DRAFT
+    with _made(folder):
+        try:
+            layout.write_folder(draft, files)
+            # meta.json first: it marks the folder as this run's, should we be killed in between.
+            for name in reversed(files):
+                (draft / name).replace(folder / name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    layout.write_folder(folder, files)  # Only drops what is left of an earlier export.
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """Make the folder and its parents, and take the new ones away again if the block fails."""
+    new = [each for each in (folder, *folder.parents) if not each.exists()]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for each in new:
+            with suppress(OSError):
+                each.rmdir()
+        raise
 
 
 def is_free_for(run: Run, folder: Path) -> bool:
-    empty = not folder.exists() or not any(folder.iterdir())
+    empty = not folder.exists() or all(each.name == _DRAFT for each in folder.iterdir())
     return empty or layout.read_meta(folder).get("sessionId") == run.id
 
 

@@ -31,6 +31,15 @@ class Imported:
     outcome: Literal["imported", "copied", "present"]
     """`copied`: its id was taken, so it got another. `present`: this run already holds it all."""
 
+    def to_json(self) -> Json:
+        run = self.run
+        return {
+            "id": run.id,
+            "title": run.title,
+            "turnCount": run.turn_count,
+            "outcome": self.outcome,
+        }
+
 
 def import_runs(path: Path) -> list[Imported]:
     """Import every run at this path. If any is damaged, import none and raise `Refusal`."""

@@ -1,0 +1,56 @@
+"""A session's report together with its entries, and reading both from a file."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from explorer.common.errors import invalid_if
+from explorer.transcripts.base.files import Reading, TranscriptError, first_record
+from explorer.transcripts.beats import end_of_beat
+from explorer.transcripts.claude_code import reader as claude_code
+from explorer.transcripts.registry import files_in, read_file, read_sessions
+from explorer.transcripts.transcript import Entry, Transcript
+from explorer.transcripts.umwelten import LIVE_SEGMENT
+from explorer.usage.session_report import SessionReport
+
+_FANOUT = "fanout.jsonl"
+
+
+@dataclass(frozen=True, slots=True)
+class Reported:
+    report: SessionReport
+    entries: Callable[[], Iterable[Entry]]
+    """Only a replay needs them."""
+    skipped: Mapping[str, int]
+
+    @classmethod
+    def of_file(cls, path: Path) -> Self:
+        skipped: Counter[str] = Counter()
+        transcript = read_file(path, skipped)
+        report = SessionReport.of(transcript, list(_subagents_beside(path, transcript)))
+        return cls(report, lambda: transcript.entries, skipped)
+
+    def go_to(self, beat: int) -> None:
+        with invalid_if(ValueError):
+            self.report.until = end_of_beat(list(self.entries()), beat)
+
+
+def is_run_export(path: Path) -> bool:
+    if path.is_dir():
+        return (path / _FANOUT).exists() or not (path / LIVE_SEGMENT).exists()
+    if path.name == _FANOUT or path.suffix.lower() == ".zip":
+        return True
+    return path.is_file() and {"runId", "fanout"} <= first_record(path).keys()
+
+
+def _subagents_beside(path: Path, parent: Transcript) -> Iterator[Transcript]:
+    """Claude Code has them in the parent's own file, or in a folder of its name."""
+    if parent.source != claude_code.NAME or parent.parent_id:
+        return
+    for file in [path, *files_in(path.with_name(parent.key) / "subagents")]:
+        with suppress(TranscriptError, OSError):
+            read = read_sessions(Reading(file), claude_code.SOURCE)
+            yield from (transcript for transcript in read if transcript.id != parent.id)
