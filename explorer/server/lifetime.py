@@ -17,10 +17,11 @@ from explorer import providers
 from explorer.access.accounts import ensure_first_account
 from explorer.access.policy import require_login
 from explorer.common.claim import claim_folder, publish_url, running_url
-from explorer.common.database import migrate_if_needed
 from explorer.common.errors import Refusal
 from explorer.common.jobs import drain
 from explorer.common.startup import loading_modules
+from explorer.common.terminal import say
+from explorer.console.database import open_database
 from explorer.runs.compare import work
 from explorer.runs.engine import recovery
 
@@ -52,17 +53,17 @@ def serve(
         url = settings.PUBLIC_URL or local
         publish_url(url)
         if url != local:
-            print(f"Listening on {local}/")
+            say(f"Listening on {local}/")
         if not address.is_loopback and not url.startswith("https:"):
-            print(
+            say(
                 f"Open to the network on {address}, without encryption. For that, put an HTTPS "
                 "proxy in front and set CONTEXT_EXPLORER_URL to its address."
             )
         _show(url + open_path, open_browser)
-        print(f"Runs are kept in {settings.DATA_DIR}. Press Ctrl-C to stop.", flush=True)
+        say(f"Runs are kept in {settings.DATA_DIR}. Press Ctrl-C to stop.")
 
     with claim_folder():
-        migrate_if_needed()
+        open_database()
         if login or settings.LOGIN_REQUIRED or not address.is_loopback:
             require_login(host)
             ensure_first_account()
@@ -130,7 +131,7 @@ def _url(address: ipaddress.IPv4Address | ipaddress.IPv6Address, port: int) -> s
 
 
 def _show(url: str, open_browser: bool) -> None:
-    print(f"Context Explorer is at {url}", flush=True)
+    say(f"Context Explorer is at {url}")
     # With no display, webbrowser would start a text browser over the server's own output.
     has_screen = sys.platform in ("darwin", "win32") or any(
         os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")
