@@ -66,3 +66,12 @@ def test_the_enter_that_confirms_a_composed_word_asks_nothing(app, page, key):
     assert page.locator("#answers article").count() == 0
     question.dispatch_event("keydown", {"key": "Enter"})
     expect(page.locator("#answers article")).to_have_count(1)
+
+
+def test_a_pasted_question_keeps_its_indentation(app, model, page):
+    run = ApiRun(app, probes=[])
+    page.goto(run.url)
+    ask_in(page, " \n\n    if a:\n        b()\n\n")
+    expect(page.locator("[data-status=complete]")).to_be_visible()
+    assert page.locator(".question").text_content() == "    if a:\n        b()"
+    assert run.context()[1]["content"] == "    if a:\n        b()"

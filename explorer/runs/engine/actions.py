@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -47,8 +48,8 @@ class Asked:
 
 
 def check_question(text: str) -> str:
-    """The question as it will be stored."""
-    encoded = text.strip().encode(errors="replace")
+    """The question as it will be stored: with no blank lines around it, but still indented."""
+    encoded = re.sub(r"\A\s*\n", "", text.rstrip()).encode(errors="replace")
     if not encoded:
         raise Refusal("Type a question first.")
     if len(encoded) > limits.QUESTION_BYTES:
