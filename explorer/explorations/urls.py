@@ -3,6 +3,7 @@ from django.urls import path
 from explorer.explorations.pages import (
     compact,
     explorations,
+    follow,
     intake,
     new_run,
     overall_usage,
@@ -16,6 +17,7 @@ SESSION = "sessions/<int:pk>"
 urlpatterns = [
     path("", session_list.index, name="index"),
     path("sync", intake.status, name="sync"),
+    path("follow", follow.session_list, name="follow-list"),
     path("skipped", intake.skipped, name="skipped"),
     path("upload", intake.upload, name="upload"),
     path("usage", overall_usage.page, name="usage"),
@@ -30,6 +32,7 @@ urlpatterns = [
     path("exploration/save", explorations.save, name="save"),
     path("id/<path:name>", session.by_id, name="by_id"),
     path(SESSION, usage.tab, name="session"),
+    path(f"{SESSION}/follow", follow.session, name="follow"),
     path(f"{SESSION}/outlook", usage.outlook, name="outlook"),
     path(f"{SESSION}/what-if", usage.what_if, name="what-if"),
     path(f"{SESSION}/report.csv", usage.download, {"suffix": "csv"}, "report-csv"),

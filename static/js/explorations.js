@@ -1,7 +1,9 @@
 // The browser's keys and selection. A key presses the element whose data-key names it.
+import { renew } from "./follow.js";
+
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const selected = () => document.querySelector("[data-item].selected");
-const TYPING = "textarea, select, input:not([type=radio], [type=checkbox], [type=file])";
+const TYPING = "textarea, input:not([type=radio], [type=checkbox], [type=file], [type=range])";
 
 let selectedId = "";
 
@@ -35,25 +37,30 @@ function press(key) {
 }
 
 function keyWhileTyping({ key, target }) {
-  if (target.type !== "search" || !["Escape", "ArrowDown", "Enter"].includes(key)) return false;
+  if (target.type !== "search" || !["ArrowDown", "Enter"].includes(key)) return false;
   if (key === "Enter" && !target.closest("#filters")) return false;
   target.blur();
-  if (key !== "Escape") move(0);
+  move(0);
   return true;
 }
 
 function handle(event) {
   const { key, target } = event;
-  if (target.matches(TYPING)) return keyWhileTyping(event);
   const dialog = document.querySelector("dialog[open]");
+  if (key === "Escape" && !dialog && target.matches("textarea, input, select")) {
+    target.blur();
+    return true;
+  }
+  if (target.matches(TYPING)) return keyWhileTyping(event);
   if (dialog) {
+    if (target.matches("select")) return false;
     if (key === "q" || (key === "?" && dialog.id === "keys")) dialog.close();
     return !dialog.open;
   }
   const isOnItem = target.matches("[data-item]:not(.scene)");
   const step = { j: 1, k: -1, ...(isOnItem && { ArrowDown: 1, ArrowUp: -1 }) }[key];
   if (step) move(step);
-  if (key === "Enter" && target.closest("a, button, summary, [type=file]")) return false;
+  if (key === "Enter" && target.closest("a, button, summary, select, [type=file]")) return false;
   return Boolean(step) || press(key);
 }
 
@@ -77,17 +84,27 @@ document.addEventListener("input", ({ target }) => {
   if (target.getAttribute("form") === "filters") target.form.requestSubmit();
 });
 
-// "Back" returns to the last list as it was left: its filters, and its selected row.
-function rememberList() {
-  const isInsideOneSession = new URLSearchParams(location.search).has("session");
-  if (isInsideOneSession || !document.querySelector("[data-list]")) return;
-  sessionStorage.explorationsList = JSON.stringify({ url: here(), id: selectedId });
-}
+// "Back" returns to the last list as it was left: its filters, its length and its selected row.
+// A search inside one session is such a list too, for that session's pages, until it is left.
 const here = () => location.pathname + location.search;
-const lastList = JSON.parse(sessionStorage.explorationsList ?? "{}");
+const recall = (name) => JSON.parse(sessionStorage.getItem(name) ?? "{}");
+let isEndingSearch = false;
+document.addEventListener("click", ({ target }) => (isEndingSearch = Boolean(target.closest("[data-ends-search]"))));
+
+function rememberList() {
+  if (!document.querySelector("[data-list]")) return;
+  const session = document.querySelector("[data-ends-search]") && new URLSearchParams(location.search).get("session");
+  const list = JSON.stringify({ url: here(), id: selectedId, items: all("[data-item]").length, session });
+  sessionStorage.removeItem("sessionSearch");
+  if (!isEndingSearch) sessionStorage.setItem(session ? "sessionSearch" : "explorationsList", list);
+}
 addEventListener("pagehide", rememberList);
-if (lastList.url === here()) selectedId = lastList.id;
-else if (lastList.url) all(".trail [data-back]").forEach((link) => (link.href = lastList.url));
+
+const lists = [recall("sessionSearch"), recall("explorationsList")];
+const thisList = lists.find(({ url }) => url === here());
+const isSearched = `${location.pathname}/`.includes(`/sessions/${lists[0].session}/`);
+const wayBack = lists[isSearched ? 0 : 1].url;
+if (thisList) selectedId = thisList.id;
 
 const upload = document.querySelector("#upload input");
 if (upload) {
@@ -110,9 +127,20 @@ function settle() {
     time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
     delete time.dataset.local;
   }
+  if (wayBack && !thisList) all(".trail [data-back]").forEach((link) => (link.href = wayBack));
   if (!selected()) select(document.getElementById(selectedId) ?? document.querySelector("[data-item]"));
 }
 document.addEventListener("htmx:afterSettle", settle);
+document.addEventListener("renewed", ({ detail: { added } }) => {
+  settle();
+  if (!document.querySelector("[data-unfold]")?.checked) return;
+  for (const fold of all(".work, .work details")) fold.open ||= added.some((node) => node.contains(fold));
+});
+
+if (thisList?.items > all("[data-item]").length && document.getElementById("more")) {
+  await renew(thisList.items).catch(() => {});
+  selectedId = thisList.id;
+}
 
 const hit = document.querySelector("[data-best]") ?? document.querySelector("[data-hit]");
 const wanted = hit ?? document.getElementById(location.hash.slice(1) || selectedId);

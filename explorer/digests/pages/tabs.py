@@ -6,13 +6,13 @@ from django.views.decorators.http import require_safe
 from explorer.digests import instructions
 from explorer.digests.links import link_to
 from explorer.digests.models import digest_of
-from explorer.explorations.pages.tabs import get_session, render_tab
+from explorer.explorations.pages.tabs import current_session, render_tab
 from explorer.web.charts import Bar, BarChart, Segment
 
 
 @require_safe
 def phases(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
+    session = current_session(pk)
     ranges = digest.phases if (digest := digest_of(session)) else []
     bars = [
         Bar(
@@ -29,13 +29,13 @@ def phases(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def facts(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
+    session = current_session(pk)
     return render_tab(request, session, "digests/facts.html", {"digest": digest_of(session)})
 
 
 @require_safe
 def diff(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
+    session = current_session(pk)
     digest = digest_of(session)
     shown = {"digest": digest, "diff": digest and instructions.diff(digest.facts, session.project)}
     return render_tab(request, session, "digests/diff.html", shown)

@@ -9,13 +9,13 @@ from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from explorer.common.threads import on_loop
 from explorer.explorations.models import SessionFolder, SourceSession
-from explorer.explorations.sync.background import SyncJob, latest_sync, start_sync
+from explorer.explorations.sync.background import latest_sync, start_sync
 from explorer.explorations.sync.syncer import SyncReport, problems
 from explorer.explorations.sync.uploads import add_upload
 from explorer.transcripts.base.files import TranscriptError
 
 CHANGED = "sessions-changed"
-"""The event on which a list loads itself again."""
+"""The event on which a list looks for changes at once."""
 
 _PROBLEMS_SHOWN = 200
 
@@ -35,7 +35,7 @@ def status(request: HttpRequest) -> HttpResponse:
         on_loop(start_sync)
     shown = sync_context()
     response = render(request, "explorations/sync.html", shown)
-    return trigger_client_event(response, CHANGED) if _is_news(shown["sync"]) else response
+    return response if shown["sync"].is_running else trigger_client_event(response, CHANGED)
 
 
 @require_safe
@@ -62,11 +62,3 @@ def upload(request: HttpRequest) -> HttpResponse:
         return HttpResponseClientRedirect(sessions[0].get_absolute_url())
     shown = {"sessions": sessions, "refused": refused}
     return trigger_client_event(render(request, "explorations/uploaded.html", shown), CHANGED)
-
-
-def _is_news(sync: SyncJob) -> bool:
-    """Whether a finished sync is worth reloading the list, which loses the reader's place."""
-    if sync.is_running:
-        return False
-    changed = any(sync.report.get(key) for key in ("filesRead", "archived", "removed"))
-    return changed or bool(sync.error) or not SourceSession.objects.matching().exists()

@@ -17,7 +17,7 @@ from explorer.explorations.lookup import resolve
 from explorer.explorations.models import BeatRow, ContentsRow, SourceSession
 from explorer.explorations.own_compactions import compare
 from explorer.explorations.pages.blocks import fold
-from explorer.explorations.pages.tabs import get_session, render_tab
+from explorer.explorations.pages.tabs import current_session, get_session, render_tab
 from explorer.explorations.pages.usage_charts import growth_chart
 from explorer.explorations.search.query import Query
 from explorer.transcripts.registry import describe_skipped
@@ -40,7 +40,7 @@ def by_id(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
+    session = current_session(pk)
     calls = list(session.tools.items())[:_TOOLS_SHOWN]
     bars = [Bar(name, [Segment(number, "green")], f"{number:,}") for name, number in calls]
     shown = {
@@ -57,7 +57,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def beats(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
+    session = current_session(pk)
     wanted = Place.read(request.GET)["beat"]
     place = None if wanted is None else session.beat_rows.filter(number__lt=wanted).count()
     page = _page(request, session.beat_rows.count(), BEATS_PER_PAGE, place)
@@ -76,7 +76,7 @@ def beats(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def transcript(request: HttpRequest, pk: int) -> HttpResponse:
     """`?beat=` opens at a Beat, and `?at=` with `q=` at a search hit."""
-    session = get_session(pk)
+    session = current_session(pk)
     address = Place.read(request.GET)
     place = hit = address["at"]
     if (wanted := address["beat"]) is not None:
@@ -107,7 +107,7 @@ def entry(request: HttpRequest, pk: int, position: int) -> HttpResponse:
 
 @require_safe
 def compactions(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
+    session = current_session(pk)
     marks = list(session.entry_rows.filter(kind="compaction").values_list("position", "beat"))
     positions, wanted = [position for position, _ in marks], Place.read(request.GET)["at"]
     place = None if wanted is None else max(bisect_right(positions, wanted) - 1, 0)

@@ -18,16 +18,16 @@ from explorer.common.threads import on_loop
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
 from explorer.explorations.pages.intake import sync_context
+from explorer.explorations.pages.marks import list_mark
 from explorer.explorations.search.full_text import search
 from explorer.explorations.search.query import Query
 from explorer.explorations.search.rounds import Found, rounds
-from explorer.explorations.sync.background import start_sync
+from explorer.explorations.sync.background import latest_sync, start_sync
 from explorer.transcripts.registry import SOURCES
 from explorer.transcripts.survey import silent_stores
 from explorer.web.forms import Place
 
 SESSIONS_PER_PAGE = 40
-FRESH_SECONDS = 15
 
 _HITS_PER_PAGE = 50
 _HITS_PER_SESSION = 3
@@ -51,15 +51,16 @@ class Row:
 @require_safe
 @vary_on_headers("HX-Request")
 def index(request: HttpRequest) -> HttpResponse:
+    is_page = "HX-Request" not in request.headers
+    if is_page and not latest_sync().finished_at:
+        on_loop(start_sync)
+    mark = is_page and list_mark()  # taken first, so that a change meanwhile is not missed
     filters = Filters.read(request.GET)
     results = _search(filters, request.GET) if filters.query else _list(filters, request.GET)
     shown = {"filters": filters, **results}
-    if "HX-Request" not in request.headers:
-        on_loop(start_sync, unless_within=FRESH_SECONDS)
-        shown |= filters.choices() | sync_context()
+    if is_page:
+        shown |= filters.choices() | sync_context() | {"mark": mark}
         return render(request, "explorations/index.html", shown)
-    if request.headers.get("HX-Trigger") == "refresher":  # a sync may have met new projects
-        shown |= filters.choices()
     is_more = request.headers.get("HX-Trigger") == "more"
     return render(request, f"explorations/{'items' if is_more else 'results'}.html", shown)
 

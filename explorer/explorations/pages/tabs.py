@@ -9,6 +9,8 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from explorer.explorations.models import SourceSession
+from explorer.explorations.pages.marks import session_mark
+from explorer.explorations.sync.refresh import is_behind, refresh
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,12 @@ def get_session(pk: int) -> SourceSession:
     raise Http404("No such session. It may have been removed from the store.")
 
 
+def current_session(pk: int) -> SourceSession:
+    """With all that its file holds by now, unless a sync is under way."""
+    refresh(get_session(pk), wait=False)
+    return get_session(pk)
+
+
 def render_tab(
     request: HttpRequest, session: SourceSession, template: str, shown: dict[str, Any]
 ) -> HttpResponse:
@@ -47,4 +55,5 @@ def render_tab(
         for tab in TABS
         if tab.applies(session)
     ]
-    return render(request, template, {"session": session, "tabs": tabs, **shown})
+    following = {"mark": session_mark(session), "is_behind": is_behind(session)}
+    return render(request, template, {"session": session, "tabs": tabs, **following, **shown})

@@ -14,7 +14,7 @@ from explorer.explorations.models import ContentsRow, SourceSession
 from explorer.explorations.pages import usage_charts as charts
 from explorer.explorations.pages.context_map import ContextMap
 from explorer.explorations.pages.session import subagents_of
-from explorer.explorations.pages.tabs import get_session, render_tab
+from explorer.explorations.pages.tabs import current_session, get_session, render_tab
 from explorer.explorations.usage.lookup import stored_report
 from explorer.transcripts.registry import describe_skipped
 from explorer.transcripts.umwelten import RUNS
@@ -42,7 +42,7 @@ class _WhatIf(Form):
 @require_safe
 def tab(request: HttpRequest, pk: int) -> HttpResponse:
     """`?beat=` or `?call=` chooses the request that is shown, and `open=` goes down into it."""
-    session = get_session(pk)
+    session = current_session(pk)
     report = stored_report(session)
     costliest_breaks = nlargest(_BREAKS_SHOWN, report.breaks, key=lambda each: each.tokens)
     shown = {

@@ -24,10 +24,13 @@ class SyncJob(Job):
     def __init__(self) -> None:
         super().__init__()
         self.finished_at: datetime | None = None
+        self.true_at: datetime | None = None
+        """When the store was last known to hold all that was on disk."""
         self.report: Json = {}
         """`SyncReport.to_json()`, once it has ended well."""
 
     async def run(self) -> None:
+        began = timezone.now()
         environment = child_environment() | {
             "CONTEXT_EXPLORER_DIR": str(data_dir()),
             "CONTEXT_EXPLORER_SYNC_DATABASE": str(connection.settings_dict["NAME"]),
@@ -45,6 +48,7 @@ class SyncJob(Job):
             await in_thread(child.wait)
             self.finished_at = timezone.now()
         self.report = last.get("report", {})
+        self.true_at = began if self.report else None
         self.error = "" if self.report else last.get("error", self.cut_off)
 
     def _follow(self, child: "subprocess.Popen[bytes]") -> Json:

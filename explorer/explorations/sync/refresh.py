@@ -3,17 +3,26 @@
 from contextlib import suppress
 from pathlib import Path
 
+from django.db import DatabaseError
+
+from explorer.common.errors import Refusal
 from explorer.explorations.models import SourceSession
+from explorer.explorations.sync.discovery import changed_files
 from explorer.explorations.sync.parser import signature_of
-from explorer.explorations.sync.syncer import sync_file
-from explorer.transcripts.base.files import TranscriptError
-from explorer.transcripts.stores import STORES
+from explorer.explorations.sync.syncer import sync_changes
 
 
-def refresh(session: SourceSession) -> None:
-    """Only for the tools that give a session a file to itself. If that is gone, the copy stands."""
-    if session.source in STORES and (file := session.file):
-        with suppress(OSError, TranscriptError):
-            path = Path(file.path)
-            if path.stat().st_size and signature_of(file.path, file.source) != file.signature:
-                sync_file(path)
+def is_behind(session: SourceSession) -> bool:
+    """Whether its file has changed since it was read."""
+    file = session.file
+    return file is not None and signature_of(file.path, file.source) != file.signature
+
+
+def refresh(session: SourceSession, *, wait: bool = True) -> None:
+    """If its file is gone or cannot be stored, the copy stands. So it does during a sync, unless
+    this is to `wait` for that.
+    """
+    if (file := session.file) and is_behind(session):
+        with suppress(OSError, Refusal, DatabaseError):
+            if (status := Path(file.path).stat()).st_size:
+                sync_changes(changed_files({file.path: (file.source, status)}), wait=wait)
