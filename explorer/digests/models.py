@@ -13,6 +13,8 @@ SolutionType = Literal["bug-fix", "feature", "refactor", "exploration", "questio
 Success = Literal["yes", "partial", "no", "unclear"]
 SOLUTION_TYPES: tuple[SolutionType, ...] = get_args(SolutionType)
 OUTCOMES = {"yes": "succeeded", "partial": "partly done", "no": "failed", "unclear": "unclear"}
+NO_USABLE = "gave no usable"
+"""In the note of a stage that failed, before the stage's name."""
 
 _SCANNED = ["session", "success", "solution_type", "tag_words", "topic_words", "tool_words"]
 
@@ -72,6 +74,12 @@ class Digest(models.Model):
     @property
     def outcome(self) -> str:
         return OUTCOMES[self.success]
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """The note of each stage that failed, by the stage's name."""
+        stages = ("phases", "facts")
+        return {s: note for s in stages for note in self.notes if f" {NO_USABLE} {s} " in note}
 
     @property
     def caveats(self) -> list[str]:

@@ -151,6 +151,7 @@ def _store(digest: Digest) -> None:
         if earlier:
             digest.complete = earlier.complete and earlier.fingerprint == digest.fingerprint
             digest.phases, digest.facts = earlier.phases, earlier.facts
+            digest.notes += earlier.failures.values()
         if earlier and (digest.phases or digest.facts):
             digest.notes.append(_KEPT_DETAIL + ("." if digest.complete else ", which is stale."))
         digest.save()

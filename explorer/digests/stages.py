@@ -16,7 +16,7 @@ from compaction import Message, Model, Request, assistant, complete, system, use
 from compaction.context.text import clip
 from compaction.questions import json_object
 from explorer.common.redaction import mask
-from explorer.digests.models import SolutionType, Success
+from explorer.digests.models import NO_USABLE, SolutionType, Success
 from explorer.digests.story import one_line
 
 
@@ -125,7 +125,7 @@ class Stage(Generic[R]):
             return self._parse((await complete(model, request)).message.text)
         except UnusableReply as fault:
             raise UnusableReply(
-                f"{model.ref} gave no usable {self.name} in two tries: {fault}."
+                f"{model.ref} {NO_USABLE} {self.name} in two tries: {fault}."
             ) from None
 
     def _parse(self, text: str) -> R:

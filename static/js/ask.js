@@ -4,8 +4,20 @@ const answers = document.getElementById("answers");
 const send = document.getElementById("send");
 const consent = document.getElementById("consent");
 const stop = document.getElementById("stop");
+const KEPT = "answers";
+const MOST_KEPT = 20;
 
 let underWay = null;
+
+// The answers outlive a reload and a visit to a source. They last as long as the browser's tab.
+function keepAnswers() {
+  const panels = [...answers.querySelectorAll("article:has(> h2):not(:has([name=consent]))")];
+  try {
+    sessionStorage.setItem(KEPT, panels.slice(0, MOST_KEPT).map((panel) => panel.outerHTML).join(""));
+  } catch {
+    sessionStorage.removeItem(KEPT); // The storage is full, and older answers alone would mislead.
+  }
+}
 
 async function* frames(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -26,11 +38,16 @@ async function ask(panel) {
   try {
     const response = await fetch(form.action, { method: "POST", body: new FormData(form), signal: underWay.signal });
     if (!response.ok) return endEarly(panel, `The server answered ${response.status}. Reload and try again.`, "error");
-    for await (const html of frames(response)) panel.innerHTML = html;
+    for await (const html of frames(response)) {
+      panel.innerHTML = html;
+      keepAnswers();
+    }
     if (panel.querySelector("[data-pending]")) throw new Error("The stream ended early");
   } catch {
-    if (underWay.signal.aborted) endEarly(panel, "Stopped. The citations above were not checked.", "warn");
-    else endEarly(panel, "Context Explorer is not answering. Start it, then try again.", "error");
+    // Leaving the page ends the request in the same way, so this note is not kept.
+    if (!underWay.signal.aborted) return endEarly(panel, "Context Explorer is not answering. Start it, then try again.", "error");
+    endEarly(panel, "Stopped. The citations above were not checked.", "warn");
+    keepAnswers();
   }
 }
 
@@ -53,6 +70,11 @@ form.addEventListener("submit", async (event) => {
   await ask(panel);
   setBusy(false);
 });
+
+answers.innerHTML = sessionStorage.getItem(KEPT) ?? "";
+for (const panel of answers.querySelectorAll("article:has([data-pending])")) {
+  endEarly(panel, "This answer was cut off, and its citations were not checked. Ask again for all of it.", "warn");
+}
 
 stop.addEventListener("click", () => underWay?.abort());
 form.elements.question.addEventListener("keydown", (event) => {
