@@ -82,7 +82,7 @@ def _load(session_pk: int) -> tuple[SourceSession, list[Beat], list[Scene]]:
     """The fingerprint is read first, so a sync meanwhile can only make the Digest look stale."""
     session = SourceSession.objects.get(pk=session_pk)
     entries = list(session.entries())
-    beats = find_beats(entries)
+    beats = [beat for beat in find_beats(entries) if beat.number or not session.is_run]
     if not beats:
         raise UnusableReply("Nothing in this session was asked or answered.")
     return session, beats, [scene_of(beat, entries[beat.start : beat.end]) for beat in beats]

@@ -69,3 +69,5 @@ class Transcript:
     calls: tuple[Call, ...] = ()
     """Every model call, in order and on all branches. A sub-agent's are in its own Transcript."""
     attachments: tuple[Attachment, ...] = ()
+    seeded: int = 0
+    """How many of the first entries are a Run's seed, which belongs to where it was copied from."""

@@ -1,6 +1,7 @@
 """Umwelten session directories, and our own runs, which are kept in the same format."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from compaction.context.json_values import Json
@@ -32,16 +33,30 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     session.model = string(meta.get("model"))
     session.system(string(meta.get("systemPrompt")))
     said: dict[str, Draft] = {}
-    for segment in [*_frozen_segments(path), path]:
-        for line in reading.records(segment):
-            _add(session, line, reading, said)
+    is_run = meta.get("type") == RUNS and path.parent.parent == data_dir()
+    lines = (line for file in [*_frozen_segments(path), path] for line in reading.records(file))
+    for line in islice(lines, _seed_length(path) if is_run else 0):
+        _add(session, line, reading, said)
+    seed = [draft for draft in session.drafts if not draft.is_empty] if said else []
+    seed_end = len(session.drafts)
+    for draft in seed:
+        draft.kind = "carried" if draft.kind == "prompt" else draft.kind
+    for line in lines:
+        _add(session, line, reading, said)
     key = path.parent.name if is_directory else path.stem
     # Every save stamps the lines afresh, so the times in meta.json are the better ones.
     times = {"started_at": moment(meta.get("created")), "updated_at": moment(meta.get("lastUsed"))}
-    if meta.get("type") == RUNS and path.parent.parent == data_dir():
-        yield session.finish(RUNS, key, **times)
+    if is_run:
+        own_calls = sum(len(draft.calls) for draft in session.drafts[seed_end:])
+        yield session.finish(RUNS, key, seeded=len(seed), tool_calls=own_calls, **times)
     else:
         yield session.finish(NAME, key, id=f"habitat-{key}", **times)
+
+
+def _seed_length(path: Path) -> int:
+    """A run's seed is a first turn with no question. Each of its steps is a line here."""
+    turn = first_record(path.with_name("history.jsonl"))
+    return 0 if turn.get("question") else len(list(mappings(turn.get("steps"))))
 
 
 def _add(session: Builder, line: Json, reading: Reading, said: dict[str, Draft]) -> None:

@@ -16,6 +16,7 @@ from explorer.transcripts.beats import Beat
 from explorer.transcripts.calls import CALL_COLUMNS, Call
 from explorer.transcripts.overhead import Attachment, Part, Preamble
 from explorer.transcripts.transcript import Entry, EntryKind
+from explorer.transcripts.umwelten import RUNS
 from explorer.usage.sums import Sum
 
 RECENT_DAYS = 30
@@ -160,6 +161,11 @@ class SourceSession(models.Model):
         return self.file_id is None
 
     @property
+    def is_run(self) -> bool:
+        """Its Beat 0, if it has one, is then its seed."""
+        return self.source == RUNS
+
+    @property
     def project_name(self) -> str:
         return Path(self.project.replace("\\", "/")).name
 
@@ -243,7 +249,8 @@ class EntryRow(models.Model):
     """A stored Entry. Take a page by a range of `position`, and a Beat by its `start` and `end`.
 
     The search index reads `text`, `extra` and `grams`, and a trigger on this table prunes it.
-    SQLite drops that trigger if a migration rebuilds the table.
+    SQLite drops that trigger if a migration rebuilds the table. A Run's seed leaves all three
+    empty, so read a message through `entry`.
     """
 
     session = models.ForeignKey(

@@ -15,7 +15,7 @@ import orjson
 
 from compaction.context.json_text import decode
 from compaction.context.json_values import Json
-from compaction.context.messages import ToolCall
+from compaction.context.messages import Message, ToolCall
 from compaction.formats.plain_text import full_text
 from compaction.formats.records import to_record
 from explorer.explorations.search.query import spaced_out
@@ -69,12 +69,11 @@ def rows_of(transcript: Transcript, path: Path) -> Rows:
     numbers = [beat.number for beat in beats for _ in range(beat.start, beat.end)]
     files: Counter[str] = Counter()
     entries = [
-        _entry_values(entry, position, numbers[position] if numbers else 0, files)
-        for position, entry in enumerate(transcript.entries)
+        _entry_values(entry, n, numbers[n] if numbers else 0, files, is_seed=n < transcript.seeded)
+        for n, entry in enumerate(transcript.entries)
     ]
-    tools: Counter[str] = Counter()
-    for beat in beats:
-        tools.update(beat.tools)
+    own = transcript.entries[transcript.seeded :]
+    tools = Counter(call.name for entry in own for call in entry.message.tool_calls)
     updated_at = transcript.updated_at or datetime.fromtimestamp(path.stat().st_mtime, UTC)
     costs = [call.cost_usd for call in transcript.calls]
     session = {
@@ -149,11 +148,16 @@ def _call_values(
     return calls, overhead if preambles or attachments else None
 
 
-def _entry_values(entry: Entry, position: int, beat: int, files: Counter[str]) -> EntryValues:
+def _entry_values(
+    entry: Entry, position: int, beat: int, files: Counter[str], *, is_seed: bool
+) -> EntryValues:
     message = entry.message
     record: Json = to_record(message)
     del record["role"]
-    record.pop("text", None)
+    if is_seed:  # Its text stays in the details, where no search looks.
+        message = Message(message.role)
+    else:
+        record.pop("text", None)
     if entry.kept:
         record["kept"] = [to_record(kept) for kept in entry.kept]
     details = orjson.dumps(record) if record else b""
