@@ -17,7 +17,7 @@ pytestmark = pytest.mark.browser
 def site(tmp_path_factory):
     home = tmp_path_factory.mktemp("digests")
     (home / "CLAUDE.md").write_text("- Prices are stored as integer cents.\n")
-    for name in ("paid", "stopped", "newest"):
+    for name in ("failing", "paid", "stopped", "newest"):
         cart_log(name, cwd=str(home)).write(home / ".claude" / "projects" / "p" / f"{name}.jsonl")
     with FakeProvider() as provider:
         server = Server(home, provider.env | {"OPENAI_API_KEY": "test-key"})
@@ -127,6 +127,10 @@ def test_ask_streams_an_answer_whose_citations_are_links(site, page, visit):
     page.locator("a.cite").click()
     expect(page.locator("#beat-1.selected")).to_contain_text("integer cents")
 
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(page.locator("article")).to_contain_text(["Prices are integer", "Found nothing"])
+
 
 def test_stopping_an_answer_ends_its_request_and_keeps_its_words(site, page, visit):
     provider = site[1]
@@ -141,3 +145,27 @@ def test_stopping_an_answer_ends_its_request_and_keeps_its_words(site, page, vis
     expect(page.locator("article")).to_contain_text("Stopped")
     expect(page.locator("article .prose")).to_have_text("Prices")
     wait_until(lambda: provider.closed_early)
+
+
+def test_an_answer_that_a_reload_cuts_off_keeps_its_words(site, page, visit):
+    site[1].queue(Answer("Prices", stall=True))
+    visit("ask")
+    page.get_by_label("Your question").fill("How are prices stored?")
+    page.keyboard.press("Enter")
+    expect(page.locator("article .prose")).to_have_text("Prices")
+
+    page.reload()
+
+    expect(page.locator("article .prose")).to_have_text("Prices")
+    expect(page.locator("article")).to_contain_text("was cut off")
+
+
+def test_a_failed_stage_is_not_called_empty(site, page, visit):
+    site[1].script = script(facts="I cannot.")
+    visit("id/claude-code:failing")
+    page.get_by_role("link", name="Facts").click()
+    page.get_by_role("button", name="Digest this session").click()
+
+    expect(page.locator(".panel.empty")).to_contain_text("The facts stage failed")
+    page.get_by_role("link", name="Diff").click()
+    expect(page.get_by_role("region", name="New")).to_contain_text("The facts stage failed")
