@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from django.db.models import QuerySet
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from compaction.context.json_values import Json, known
 from explorer.common.data_folder import data_dir
@@ -109,6 +109,17 @@ def sync_file(path: Path) -> list[SourceSession]:
         return list(SourceSession.objects.filter(pk__in=stored))
 
 
+def sync_changes(files: list[ChangedFile], *, wait: bool = True) -> bool:
+    """Reads just these files. False if another sync is under way and this is not to `wait`."""
+    try:
+        with _one_at_a_time(wait=wait):
+            recover_uploads()
+            _read(files, SyncReport())
+    except Timeout:
+        return False
+    return True
+
+
 def problems() -> list[Problem]:
     files = SourceFile.objects.exclude(error="", skipped={}).order_by("path")
     return [Problem(*row) for row in files.values_list("path", "error", "skipped")]
@@ -144,13 +155,15 @@ def prune() -> int:
 
 
 @contextmanager
-def _one_at_a_time() -> Iterator[None]:
+def _one_at_a_time(*, wait: bool = True) -> Iterator[None]:
     """Holds the sync lock, which the system frees however this process ends."""
     path = data_dir() / "sync.lock"
     with ExitStack() as held:
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            held.enter_context(FileLock(path))
+            held.enter_context(FileLock(path, blocking=wait))
+        except Timeout:
+            raise
         except OSError as error:
             if error.errno == errno.EROFS or not os.path.lexists(path):
                 raise Refusal(unusable_folder(path.parent, error)) from error
