@@ -39,12 +39,15 @@ const changed = (field) =>
   field.type === "checkbox"
     ? field.checked !== field.defaultChecked
     : field.value.trim() !== field.defaultValue.trim();
+const hasBareName = () => [...setup.querySelectorAll(".model input")].some(({ value }) => /^[^/]+$/.test(value.trim()));
 setup.addEventListener("input", () => {
+  document.getElementById("bare-name").hidden = !hasBareName();
   const offer = document.getElementById("carry-offer");
-  if (offer) offer.hidden = ![...setup.querySelectorAll("[data-locked]")].some(changed);
+  if (offer) offer.hidden = hasBareName() || ![...setup.querySelectorAll("[data-locked]")].some(changed);
 });
 
 // Keep to the newest text, unless the reader has scrolled away from it.
+const MARGIN = 18;
 let following = !location.hash;
 let lastTop = 0;
 function follow(always = false) {
@@ -53,13 +56,18 @@ function follow(always = false) {
     transcript.scrollTop = Math.max(transcript.scrollTop, placeToRest());
   }
 }
-// The bottom, unless cards are stacked under the answer: then the answer's end and the first cards.
+// The end of the newest answer stays in sight, with the first cards beside it or under it.
+// An error stays in sight above the ways on that it offers.
 function placeToRest() {
-  const cards = transcript.querySelector("#turns > .turn:last-child > .fanout")?.getBoundingClientRect();
-  const answer = cards && transcript.querySelector("#turns > .turn:last-child > .exchange").getBoundingClientRect();
-  if (!cards || cards.left > answer.left) return transcript.scrollHeight;
-  const { top, height } = transcript.getBoundingClientRect();
-  return transcript.scrollTop + answer.bottom - top - height / 2;
+  const turn = transcript.querySelector("#turns > .turn:last-child");
+  const [cards, error] = [":scope > .fanout", ".exchange > .note.error"].map((part) => turn?.querySelector(part));
+  const view = transcript.getBoundingClientRect();
+  const topOf = (element) => transcript.scrollTop + element.getBoundingClientRect().top - view.top;
+  if (error) return topOf(error) - MARGIN;
+  if (!cards) return transcript.scrollHeight;
+  const exchange = turn.querySelector(".exchange");
+  const end = topOf(turn) + exchange.offsetHeight + 2 * MARGIN;
+  return cards.offsetLeft > exchange.offsetLeft ? Math.max(topOf(turn), end - view.height) : end - view.height / 2;
 }
 function noteScroll() {
   const { scrollTop, scrollHeight, clientHeight } = transcript;

@@ -20,6 +20,17 @@ def test_a_fork_is_marked_in_the_list(app):
     assert "fork" not in rows[run.id]
 
 
+def test_a_bare_or_blank_model_name_never_moves_a_run_to_the_default(app, model):
+    run = PageRun(app, answerModel="vllm/other", probes=[], useTools=False, systemPrompt="Hi.")
+    header = {"system_prompt": "Hi.", "thinking": "on", "text": "Hello"}
+    for field in ("answer_model", "fanout_model"):
+        refused = run.press("/ask", 400, **header, **{field: " gemma "})
+        assert "“gemma” names no provider" in refused.text and "vllm/other" in refused.text
+    run.press("/ask", 204, **header, answer_model="")
+    run.settled()
+    assert [body["model"] for body in model.requests] == ["other"]
+
+
 def test_the_admin_offers_no_way_out_of_a_login_that_is_not_there(app):
     shown = words(app.client.get("/admin/").text)
     assert "View site" in shown and "Log out" not in shown and "Welcome" not in shown
@@ -64,3 +75,29 @@ def test_the_answer_stays_in_sight_when_tall_cards_land(app, model, page):
         expect(page.locator(f"#turn-{index} .card.landed")).to_have_count(6)
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         expect(page.get_by_text(f"End of answer {index}.", exact=True)).to_be_in_viewport(ratio=1)
+        expect(page.locator(f"#turn-{index} .card").nth(2 if paragraphs else 0)).to_be_in_viewport()
+
+
+@pytest.mark.browser
+def test_what_cannot_fit_is_not_sent_and_the_ways_on_are_in_sight(app, model, page):
+    run = ApiRun(app, probes=[])
+    run.ask("Port 8471 of src/app.py. " * 5100)
+    model.requests.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto(run.url)
+    ask_in(page, "Port 9312 of src/app.py. " * 3500)
+    expect(page.locator(".way-in .primary")).to_be_in_viewport()
+    expect(page.get_by_text("so it was not sent")).to_be_in_viewport(ratio=1)
+    assert not model.requests
+
+
+@pytest.mark.browser
+def test_a_bare_model_name_is_pointed_out_as_it_is_typed(app, page):
+    page.goto(ApiRun(app).url)
+    note, offer = page.locator("#bare-name"), page.locator("#carry-offer")
+    page.get_by_label("Answer model").fill("gemma")
+    expect(note).to_be_visible()
+    expect(offer).to_be_hidden()
+    page.get_by_label("Answer model").fill("vllm/gemma")
+    expect(note).to_be_hidden()
+    expect(offer).to_be_visible()

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from explorer.common.errors import Outdated
+from explorer.common.errors import Invalid, Outdated
 from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
 from explorer.runs.engine.forecasts import Forecast
@@ -75,19 +75,23 @@ async def _ask(request: HttpRequest, form: dict[str, Any], run_id: str) -> HttpR
     question = actions.check_question(form["text"])
     run = await in_database(runs.get_run, run_id)
     current = Setup.of(run)
-    setup, notices = await _read_header(form, current)
+    for typed in (form["answer_model"], form["fanout_model"]):
+        if typed and "/" not in typed:  # Falling back would leave this run for another model.
+            remedy = f"Write provider/model, such as {current.answer_model}."
+            raise Invalid(f"“{typed}” names no provider, so nothing was asked. {remedy}")
+    setup, _ = await _read_header(form, current)
     if setup.locked != current.locked:
         forecast = await _carrying(run, setup) if form["carry"] else Forecast.of_new_run(setup)
         await confirm(request, forecast.ask(question), "ask")
         await in_database(_remember, setup)
         begin = forks.carry_over if form["carry"] else forks.start_beside
         begun = await actions.create(begin, run_id, setup, question)
-        return await ask_and_open(begun, question, notices)
+        return await ask_and_open(begun, question, [])
     forecast = await in_database(Forecast.of_run, run)
     await confirm(request, forecast.ask(question, run.window), "ask")
     if form["reload"]:
-        return await ask_and_open(run, question, notices)
-    await actions.ask(run_id, question, notices=notices)
+        return await ask_and_open(run, question, [])
+    await actions.ask(run_id, question)
     return done()
 
 
@@ -97,14 +101,12 @@ async def _carrying(run: Run, setup: Setup) -> Forecast:
 
 async def _read_header(form: dict[str, Any], base: Setup) -> tuple[Setup, list[str]]:
     """The setup that the header's fields describe, and notices about names that fell back."""
-    typed = form["answer_model"]
-    default = base.answer_model if "/" in typed else (await default_setup()).answer_model
-    answer_model, answer_notice = choose_model(typed, default)
+    answer_model, answer_notice = choose_model(form["answer_model"], base.answer_model)
     fanout_model, fanout_notice = choose_model(form["fanout_model"], None)
     prompt = form["system_prompt"]
     setup = replace(
         base,
-        answer_model=answer_model or default,
+        answer_model=answer_model or base.answer_model,
         fanout_model=fanout_model,
         # A text area respells line ends, which is no change of prompt.
         system_prompt=base.system_prompt
