@@ -1,7 +1,8 @@
 """`recall` and search over MCP. The definitions sit in every context, so they are short."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from threading import Lock, Thread
 
 from mcp.server.mcpserver import MCPServer
@@ -14,17 +15,29 @@ from explorer.handover.library import Library
 
 SERVER_NAME = "context-explorer"
 
+_one_at_a_time = Lock()  # Calls arrive on threads, and share the library's cache.
+
+
+@contextmanager
+def _working() -> Iterator[None]:
+    """Garbage collection waits: while a grown file is parsed again, it can double the time."""
+    with _one_at_a_time:
+        gc.disable()
+        try:
+            yield
+        finally:
+            gc.enable()
+
 
 def serve(library: Library) -> None:
     """Over stdio, until the tool closes it."""
     server = MCPServer(SERVER_NAME, log_level="WARNING")
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tool = server.tool(annotations=read_only, structured_output=False)
-    one_at_a_time = Lock()  # Calls arrive on threads, and share the library's cache.
 
     def answer(find: Callable[[], reading.Recalled]) -> str:
         try:
-            with one_at_a_time:
+            with _working():
                 return find().as_record()
         except Refusal as error:
             raise ToolError(str(error)) from error
@@ -40,9 +53,10 @@ def serve(library: Library) -> None:
         return answer(lambda: reading.search(library, query, page))
 
     def warm_up() -> None:
-        with suppress(Refusal, OSError), one_at_a_time:
+        with suppress(Refusal, OSError), _working():
             for session in library.chain():
                 _ = session.by_handle, session.passages
 
+    gc.freeze()  # What the imports made stays, and need not be looked through again.
     Thread(target=warm_up, daemon=True).start()
     server.run("stdio")
