@@ -3,12 +3,15 @@
 import re
 import secrets
 import sys
+from functools import partial
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import Permission, User
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from explorer.common.atomic import write_atomically
@@ -19,6 +22,18 @@ FIRST_ACCOUNT = "admin"
 
 
 class Backend(ModelBackend):
+    def authenticate(
+        self,
+        request: HttpRequest | None,
+        username: str | None = None,
+        password: str | None = None,
+        **others: Any,
+    ) -> User | None:
+        from explorer.access.attempts import attempt  # Late: most starts never need its library.
+
+        check = partial(super().authenticate, request, username, password, **others)
+        return attempt(request, username or "", check) if request else check()
+
     def user_can_authenticate(self, user: object) -> bool:
         if not isinstance(user, User):
             return False

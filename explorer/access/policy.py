@@ -32,7 +32,7 @@ def refusal(headers: Mapping[str, str], client: str, port: str) -> str | None:
     host = headers.get("host", "").lower()
     name, host_port = split_domain_port(host)
     if not settings.LOGIN_REQUIRED:
-        if any(header in headers for header in _PROXY_HEADERS) or _is_remote(client):
+        if any(header in headers for header in _PROXY_HEADERS) or is_remote(client):
             return (
                 "This request came through a proxy or from another machine. "
                 "Start Context Explorer with --login to allow that."
@@ -61,7 +61,7 @@ def _is_known(name: str) -> bool:
     return address is not None and (address.is_loopback or settings.LOGIN_REQUIRED)
 
 
-def _is_remote(client: str) -> bool:
+def is_remote(client: str) -> bool:
     address = _address(client)
     return address is not None and not address.is_loopback
 

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
-from explorer.access import accounts
+from explorer.access import accounts, attempts
 
 pytestmark = pytest.mark.django_db
 
@@ -24,6 +24,8 @@ def api_status(client, token):
 def login(settings):
     settings.LOGIN_REQUIRED = True
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    yield
+    attempts.failures.storage.reset()
 
 
 @pytest.mark.parametrize("path", ["/", "/admin/", "/admin/login/", "/nowhere"])
@@ -44,6 +46,48 @@ def test_signing_in_and_out(client):
     assert client.get("/admin/auth/user/").status_code == 403
     client.post("/logout/")
     assert client.get("/admin/").status_code == 302
+
+
+def guess(client, times, name="ada", path="/login/", **request):
+    for _ in range(times):
+        response = client.post(path, {"username": name, "password": "a guess"}, **request)
+    return response
+
+
+def test_wrong_passwords_are_logged_and_then_even_the_right_one_is_refused(client, caplog):
+    ada = account("ada")
+    assert guess(client, 9).status_code == guess(client, 1, "my-secret").status_code == 200
+    assert caplog.messages.count("Wrong password for ada from 127.0.0.1.") == 9
+    refused = client.post("/login/", ada, headers={"X-Forwarded-For": "203.0.113.9"})
+    assert (refused.status_code, "in 15 minutes" in refused.text) == (429, True)
+    assert "my-secret" not in caplog.text
+    assert client.post("/login/", ada, REMOTE_ADDR="192.0.2.7").url == "/"
+
+
+def test_the_admins_form_has_the_same_limit(client):
+    ada = account("ada")
+    client.post("/login/", account("bob"))
+    guess(client, 10, path="/admin/login/")
+    assert "Too many wrong passwords" in client.post("/admin/login/", ada).text
+
+
+def test_behind_the_proxy_each_visitor_is_counted_apart(client, settings):
+    settings.PUBLIC_URL = "https://explorer.test"
+    ada = account("ada")
+
+    def via(*addresses):
+        return {"headers": {"X-Forwarded-For": ", ".join(addresses)}}
+
+    guess(client, 10, **via("203.0.113.9"))
+    assert client.post("/login/", ada, **via("192.0.2.7", "203.0.113.9")).status_code == 429
+    assert client.post("/login/", ada, **via("192.0.2.7")).url == "/"
+
+
+def test_many_addresses_cannot_keep_guessing_at_one_account(client):
+    ada = account("ada")
+    for number in range(5):
+        assert guess(client, 10, REMOTE_ADDR=f"192.0.2.{number}").status_code == 200
+    assert "in 60 minutes" in client.post("/login/", ada).text
 
 
 def test_the_api_takes_a_current_token_only(client):
