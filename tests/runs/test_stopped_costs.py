@@ -62,3 +62,14 @@ def test_a_sweep_counts_its_finished_calls(compared, model):
     compared.press("/configure", schedule="serial")
     compared.press("/turns/2/compare/start", budget=260, with_model="on")
     assert "at least $0.25" in stop_at_call(compared, model, 2, "/turns/2/compare/stop")
+    assert "comparing so far: at least $0.25" in words(compared.compared())
+
+
+def test_a_probe_whose_last_call_is_cut_counts_its_finished_ones(app, model):
+    run = PageRun(app, answerModel="openrouter/scripted", probes=[TITLE])
+    model.queue(Answer("Yes.", usage=PRICE), tool_call(), Answer("Half", cut=True))
+    run.ask("Go")
+    shown = words(run.read())
+    assert "at least $0.50" in shown and "at least $0.25" in shown
+    report = app.client.get(f"/runs/{run.id}/report.json").json()
+    assert report["total"]["atLeast"]["costUsd"] == 0.5

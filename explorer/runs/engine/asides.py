@@ -112,4 +112,5 @@ def _save(card: Card, fanout: turns.Fanout, group: Group, result: ProbeResult) -
     turn.run.touch()
     if result.calls:
         costs = turns.costs_of(result.model, [result.usage], result.latency_ms)
+        costs += turns.finished_calls(result)
         turns.add_overhead(turn.run_id, turn.index, _PURPOSES[group], *costs)

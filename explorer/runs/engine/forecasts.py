@@ -13,7 +13,7 @@ from compaction import Model, ModelError, ModelRef, Sizer, Strategy, strategies,
 from explorer import providers
 from explorer.common.consent import Consent, Estimate, Part, summary_tokens
 from explorer.common.threads import in_thread
-from explorer.runs.models import Card, Run, Turn
+from explorer.runs.models import Run, Turn
 from explorer.runs.store.setups import Setup
 from fanout import Probe
 
@@ -115,12 +115,6 @@ class Forecast:
         self.add(what, model, self.tokens, output, self._cached.get(model, 0))
         if self.setup.schedule != "parallel":  # Calls sent at once cannot warm it for each other.
             self._cached[model] = self.tokens
-
-
-def probes_due(turn: Turn) -> list[Probe]:
-    """Those that the turn skipped, or else the run's set."""
-    skipped = [card.probe for card in turn.current_cards() if card.status == Card.Status.SKIPPED]
-    return skipped or [Probe.from_json(probe) for probe in turn.run.probes]
 
 
 def _paid(ids: list[str]) -> list[Strategy]:

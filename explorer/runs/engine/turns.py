@@ -107,16 +107,21 @@ def accept(turn: Turn, answer: Answer, window: int | None) -> Fanout:
     return Fanout(turn, context, cards)
 
 
+def probes_due(turn: Turn) -> list[Probe]:
+    """Those that the turn skipped, or else the run's set."""
+    skipped = [card.probe for card in turn.current_cards() if card.status == Card.Status.SKIPPED]
+    return skipped or [Probe.from_json(probe) for probe in turn.run.probes]
+
+
 @transaction.atomic
 def reopen(run_id: str, index: int, probes: Sequence[Probe] | None) -> Fanout:
-    """Lay out cards on an earlier turn: these probes, else the skipped ones, else the run's."""
+    """Lay out cards on an earlier turn: these probes, or else those that are due."""
     turn = get_turn(run_id, index)
     if not turn.answered:
         raise Refusal("That turn has no answer to probe. Retry it first.")
     current = {card.probe_id: card for card in turn.current_cards()}
     if probes is None:
-        probes = [card.probe for card in current.values() if card.status == Card.Status.SKIPPED]
-        probes = probes or [Probe.from_json(probe) for probe in turn.run.probes]
+        probes = probes_due(turn)
     replaced = [current[probe.id] for probe in probes if probe.id in current]
     if any(card.status == Card.Status.PENDING for card in replaced):
         raise Busy("That probe is still running. Wait for it, or stop it.")
@@ -143,6 +148,14 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
             run.title = as_title(result.text) or run.title
         calibration.learn_speed_from_probe(run, result)
     run.commit("cost_usd", "unpriced_calls", "title", "cold_ms_per_token")
+    for _, result in landed:
+        purpose = f"finished calls of {result.label}"
+        add_overhead(run.id, fanout.turn.index, purpose, *finished_calls(result))
+
+
+def finished_calls(result: ProbeResult) -> list[Json]:
+    """As an overhead, the known cost of a probe whose own total a cut call has left unknown."""
+    return costs_of(result.model, [Usage(cost_usd=result.cost_floor)] if result.cost_floor else [])
 
 
 def costs_of(model: ModelRef, usages: Iterable[Usage], latency_ms: int | None = None) -> list[Json]:

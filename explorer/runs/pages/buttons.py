@@ -8,7 +8,8 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from explorer.common.threads import in_database, in_thread
 from explorer.runs.engine import actions
-from explorer.runs.engine.forecasts import Forecast, probes_due
+from explorer.runs.engine.forecasts import Forecast
+from explorer.runs.engine.turns import probes_due
 from explorer.runs.pages.forms import HeaderForm
 from explorer.runs.pages.spending import confirm
 from explorer.runs.store import runs, switches

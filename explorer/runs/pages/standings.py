@@ -161,9 +161,13 @@ class Standings:
             yield Column(attempt, list(steps_of(messages)), waiting, obstacle)
 
     @property
+    def calls(self) -> list[Usage]:
+        costs = (cost for cost in self.turn.overheads if cost["purpose"] in asides.COMPARING)
+        return list(map(Usage.from_json, costs))
+
+    @property
     def spent(self) -> Usage | None:
-        costs = [cost for cost in self.turn.overheads if cost["purpose"] in asides.COMPARING]
-        return Usage.total(map(Usage.from_json, costs)) if costs else None
+        return Usage.total(calls) if (calls := self.calls) else None
 
     def _score(self, key: str) -> tuple[Score | None, str]:
         sitting = self.comparison.sittings.get(key)

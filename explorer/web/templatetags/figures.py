@@ -5,12 +5,12 @@ from datetime import datetime
 from django import template
 from django.utils.timesince import timesince
 
-from explorer.common.figures import dollars, duration, number, percent, rough_dollars
+from explorer.common.figures import dollars, duration, number, percent, rough_dollars, total_cost
 from explorer.web.markdown.render import render_markdown
 
 register = template.Library()
 register.filter("markdown", render_markdown)
-for figure in (dollars, duration, number, percent, rough_dollars):
+for figure in (dollars, duration, number, percent, rough_dollars, total_cost):
     register.filter(figure)
 
 
