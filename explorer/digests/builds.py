@@ -23,6 +23,7 @@ from explorer.digests.readers import BackgroundModel, OverBudget, Purse
 from explorer.digests.stages import UnusableReply
 from explorer.explorations.digest_states import STATES
 from explorer.explorations.models import BeatRow, SourceSession
+from explorer.transcripts.umwelten import RUNS
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ class Build:
         force: bool, limit: int | None,
     ) -> "Build":  # fmt: skip
         due = sessions.filter(Exists(BeatRow.objects.filter(session=OuterRef("pk"))))
+        due = due.exclude(source=RUNS, beat_count=0)  # its one Beat is its seed
         if not force:
             missing = STATES["none"] | STATES["stale"]
             due = due.filter(missing | STATES["indexed"] if recipe.complete else missing)

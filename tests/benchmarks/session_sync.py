@@ -24,6 +24,7 @@ from tests.support.transcripts import LOCATION_VARIABLES, ClaudeLog, tool_use
 COMMAND = [sys.executable, "-m", "explorer", "sessions"]
 UUID_START = re.compile(rb"[0-9a-f]{8}(?=(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})")
 QUERIES = ["the", "function", "audio worklet", '"npm run"', "index.html", "=>", "xyzzy", "前端"]
+QUERIES += ["function interleave(inputL, inputR){", "the of"]
 SCANS = ["c++", "<=>"]
 
 
