@@ -8,14 +8,17 @@ QUESTION_BYTES = 4 * MIB
 REQUEST_BYTES = 32 * MIB
 """A request body or incoming socket message. Escaping can make a question six times its size."""
 
-UPLOAD_BYTES = 256 * MIB
+UPLOAD_BYTES = 2048 * MIB
 """A multipart request, which waits on disk."""
+
+UNZIPPED_BYTES = 2048 * MIB
+"""All that is read of one zip, unpacked."""
 
 SOCKET_MESSAGE_BYTES = 64 * MIB
 """An outgoing socket message."""
 
 TRANSCRIPT_LINE_CHARS = 64_000_000
-"""The longest line of a JSON Lines file, and the largest file that is one JSON document."""
+"""The longest line of JSON Lines, item of a JSON array, or file that is one object."""
 
 JSON_DEPTH = 64
 PROBES_PER_RUN = 64

@@ -14,6 +14,7 @@ class ExplorationsConfig(AppConfig):
 
     def ready(self) -> None:
         post_delete.connect(_run_deleted, sender="runs.Run")
+        post_delete.connect(_session_deleted, sender="explorations.SourceSession")
         text_recovered.connect(_text_recovered)
 
 
@@ -22,6 +23,13 @@ def _run_deleted(instance: Model, **_: object) -> None:
     from explorer.explorations.sync.writer import delete_run
 
     transaction.on_commit(partial(delete_run, instance.pk))
+
+
+def _session_deleted(instance: Any, **_: object) -> None:
+    """A draft quotes its session."""
+    from explorer.explorations.drafts.store import delete_draft
+
+    delete_draft(instance.public_id)
 
 
 def _text_recovered(session: Any, versions: Any, **_: object) -> None:

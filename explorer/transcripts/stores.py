@@ -7,6 +7,7 @@ from pathlib import Path
 from explorer.common.errors import Invalid
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.base.store import Store
+from explorer.transcripts.choice import split_choice
 from explorer.transcripts.claude_code import writer as claude_code
 from explorer.transcripts.codex import writer as codex
 from explorer.transcripts.pi import writer as pi
@@ -51,7 +52,7 @@ def newest_session(project: Path) -> Path | None:
 
 def is_file(name: str) -> bool:
     try:
-        return bool(name) and Path(name).expanduser().exists()
+        return bool(name) and split_choice(name)[0].exists()
     except (OSError, RuntimeError, ValueError):
         return False
 

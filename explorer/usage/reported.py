@@ -9,6 +9,7 @@ from typing import Self
 
 from explorer.common.errors import invalid_if
 from explorer.transcripts.base.files import Reading, TranscriptError, first_record
+from explorer.transcripts.base.zipped import zipped_size
 from explorer.transcripts.beats import end_of_beat
 from explorer.transcripts.claude_code import reader as claude_code
 from explorer.transcripts.registry import files_in, read_file, read_sessions
@@ -42,7 +43,7 @@ def is_run_export(path: Path) -> bool:
     if path.is_dir():
         return (path / _FANOUT).exists() or not (path / LIVE_SEGMENT).exists()
     if path.name == _FANOUT or path.suffix.lower() == ".zip":
-        return True
+        return not zipped_size(path)
     return path.is_file() and {"runId", "fanout"} <= first_record(path).keys()
 
 

@@ -1,18 +1,23 @@
+import io
 import json
 import os
 import time
 from pathlib import Path
 
 import pytest
+from django.core.management import call_command
 
 from explorer.digests.models import Digest
+from explorer.explorations.drafts.store import read_draft, revising
 from explorer.explorations.exploration import Exploration
 from explorer.explorations.lookup import resolve
 from explorer.explorations.models import SourceFile, SourceSession
 from explorer.explorations.saved.membership import all_saved, save_in, sessions_of
+from explorer.explorations.search.full_text import search
 from explorer.explorations.sync import writer
 from explorer.explorations.sync.syncer import add_folder, sync
-from explorer.explorations.sync.uploads import add_upload
+from explorer.explorations.sync.uploads import add_upload, all_uploads, find_upload
+from tests.support.exports import chatgpt, zipped
 
 pytestmark = pytest.mark.django_db
 
@@ -113,3 +118,61 @@ def test_what_was_overwritten_returns_with_its_digest_and_its_explorations(
     ]
     saved = {each.name: said(*sessions_of(each)) for each in all_saved()[0]}
     assert saved == {"after 0": THREE[0], "after 1": THREE[1], "after 2": THREE[1]}
+
+
+def stored():
+    return sorted(said(session) for session in SourceSession.objects.all())
+
+
+def export(*conversations):
+    return add_upload("export.zip", [zipped({"conversations.json": list(conversations)})])
+
+
+def test_a_newer_export_updates_even_to_a_shorter_chat_and_an_older_one_does_not():
+    old = chatgpt("a", "one", "oak", "two", "elm")
+    first = export(old, chatgpt("b", "one", "oak"))
+    export(chatgpt("a", "one", "fir", at=9_000_000_000), chatgpt("b", "one", "oak"))
+    export(old)
+
+    assert {session.pk for session in first} == {s.pk for s in SourceSession.objects.all()}
+    assert (said(resolve("chatgpt:a")), search("elm")) == (["fir"], [])
+
+
+def test_deleting_an_upload_takes_all_that_was_made_of_it():
+    kept, doomed = upload("hi", "oak"), upload("hi", "walrus")
+    digest(doomed)
+    with revising(doomed.public_id) as draft:
+        draft.pins.append("walrus")
+
+    assert find_upload(doomed.public_id).delete() == 1
+
+    sync()
+    assert (list(SourceSession.objects.all()), search("walrus")) == ([kept], [])
+    assert (Digest.objects.count(), read_draft(doomed.public_id).pins) == (0, [])
+    assert not Path(doomed.path).parent.exists()
+
+
+def test_a_conversation_that_another_export_holds_outlives_a_deleted_one():
+    same = chatgpt("same", "one", "oak")
+    export(chatgpt("grown", "one", "elm", "two", "walrus", at=9_000_000_000), same)
+    export(chatgpt("grown", "one", "elm"), same)
+    for session in SourceSession.objects.all():
+        digest(session)
+
+    assert all_uploads()[-1].delete() == 0
+
+    assert (stored(), search("walrus")) == ([["elm"], ["oak"]], [])
+    assert [each.session.key for each in Digest.objects.all()] == ["same"]
+
+
+def test_the_terminal_adds_lists_and_deletes(tmp_path):
+    def run(*words):
+        call_command("sessions", *words, "--json", stdout=(out := io.StringIO()))
+        return json.loads(out.getvalue())
+
+    (path := tmp_path / "conversations.json").write_text(json.dumps([chatgpt("a", "one", "oak")]))
+    [added] = run("add", str(path))
+
+    assert (added["sessions"], run("uploads")) == (1, [added])
+    assert run("delete", added["id"], "--yes") == {"id": added["id"], "removed": 1}
+    assert (run("uploads"), stored(), path.exists()) == ([], [], True)

@@ -83,5 +83,9 @@ def revising(session_id: str) -> Iterator[Draft]:
         write_atomically(path, encode(document), private=True)
 
 
+def delete_draft(session_id: str) -> None:
+    _path(session_id).unlink(missing_ok=True)
+
+
 def _path(session_id: str) -> Path:
     return data_dir() / "drafts" / f"{hashlib.sha256(session_id.encode()).hexdigest()[:32]}.json"

@@ -18,7 +18,7 @@ from explorer.explorations.sync.rows import Rows, rows_of
 from explorer.transcripts.base.files import Reading, TranscriptError
 from explorer.transcripts.registry import SOURCES, detect, read_sessions
 
-READERS_VERSION = "v2"
+READERS_VERSION = "v3"
 """Raise it when a reader learns something new, and every file is read again."""
 
 _WORTH_A_PROCESS = 20_000_000
@@ -37,6 +37,10 @@ class ChangedFile:
     is_reread: bool = False
     """Only the readers have changed since it was stored."""
 
+    @property
+    def is_small(self) -> bool:
+        return self.size < _SMALL_FILE and not self.path.endswith(".zip")
+
 
 @dataclass(frozen=True, slots=True)
 class FileEnd:
@@ -47,8 +51,10 @@ class FileEnd:
     unchanged: set[str]
 
 
-Parsed = Rows | FileEnd
-"""A file yields the rows of each of its sessions, and then one FileEnd."""
+Parsed = Rows | float | FileEnd
+"""A file yields the rows of each of its sessions, and then one FileEnd. Between them, a long one
+yields the share of it that has been read.
+"""
 
 
 def _status_of(path: str | Path) -> os.stat_result | None:
@@ -74,7 +80,7 @@ def child_environment() -> dict[str, str]:
 
 def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
     """Every file's results, in order. A big file is read here, where it need not be copied."""
-    small = [file for file in files if file.size < _SMALL_FILE]
+    small = [file for file in files if file.is_small]
     if sum(file.size for file in small) < _WORTH_A_PROCESS or os.cpu_count() == 1:
         yield from (parsed for file in files for parsed in _parse(file))
         return
@@ -87,7 +93,7 @@ def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
                 pickle.dump(small, child.stdin)
             for file in files:
                 results = None
-                if file.size < _SMALL_FILE:
+                if file.is_small:
                     with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
                         results = pickle.load(child.stdout)
                 yield from results or _parse(file)
@@ -126,7 +132,10 @@ def _parse(file: ChangedFile) -> Iterator[Parsed]:
         if not source:
             source = detect(path).name
             signature = signature_of(file.path, source)
-        for transcript in read_sessions(reading, SOURCES[source]):
+        told = 0.0
+        for number, transcript in enumerate(read_sessions(reading, SOURCES[source])):
+            if number and not file.is_small and reading.share > told + 0.005:
+                yield (told := reading.share)
             if transcript.entries:
                 yield rows_of(transcript, path)
     except OSError as fault:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from filelock import FileLock, Timeout
 
 from compaction.context.json_values import Json, known
@@ -20,6 +20,7 @@ from explorer.explorations.sync import kinship
 from explorer.explorations.sync.discovery import changed_files, discover
 from explorer.explorations.sync.parser import (
     ChangedFile,
+    FileEnd,
     Parsed,
     parse_all,
 )
@@ -29,8 +30,8 @@ from explorer.explorations.sync.writer import Writer, delete
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.registry import SOURCES, describe_skipped
 
-Progress = Callable[[int, int], None]
-"""Told how many of the changed files have been read, and how many there are."""
+Progress = Callable[[float, int], None]
+"""Told how many of the changed files have been read, whole or in part, and how many there are."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,18 +96,19 @@ def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> Sync
         return report
 
 
-def sync_file(path: Path) -> list[SourceSession]:
+def sync_file(path: Path, progress: Progress | None = None) -> list[SourceSession]:
     """Stores the sessions of one file and returns them. Raises TranscriptError if it has none."""
     with _one_at_a_time():
         recover_uploads()
         path = path.absolute()
-        stored = _read([ChangedFile(str(path))], SyncReport())
+        stored = _read([ChangedFile(str(path), size=_size_of(path))], SyncReport(), progress)
         if not stored:
             files = SourceFile.objects.filter(path=str(path))
             error = files.values_list("error", flat=True).first()
             files.delete()
             raise TranscriptError(error or "It holds no conversation.")
-        return list(SourceSession.objects.filter(pk__in=stored))
+        found = SourceSession.objects.in_bulk(stored).values()  # It minds SQLite's limits.
+        return sorted(found, key=lambda session: (session.updated_at, session.pk), reverse=True)
 
 
 def sync_changes(files: list[ChangedFile], *, wait: bool = True) -> bool:
@@ -148,6 +150,31 @@ def forget_folder(folder: str | Path) -> int:
         return removed
 
 
+def expect_file(path: Path) -> None:
+    """Has the next sync read this file, whatever its name."""
+    with _one_at_a_time():
+        SourceFile.objects.get_or_create(path=str(path))
+
+
+def forget_file(path: Path) -> int:
+    """Deletes a file of ours. Returns how many sessions went with it, for being in no other."""
+    with _one_at_a_time():
+        held = SourceSession.objects.filter(path=str(path))
+        sources = set(held.values_list("source", flat=True))
+        exports = [name for name in sources if not SOURCES[name].locate]
+        SourceFile.objects.filter(path=str(path)).delete()
+        may_hold_them = Q(source__in=exports) | Q(source__in=sources, sessions=None)
+        alike = SourceFile.objects.filter(may_hold_them).order_by("-pk").distinct()
+        others = [ChangedFile(f.path, size=size) for f in alike if (size := _size_of(Path(f.path)))]
+        # One with the same text takes a session over, Digest and all. An older one starts afresh.
+        _read(others, report := SyncReport())
+        removed = delete(held.all())
+        if removed and report.sessions["duplicate"]:
+            _read(others, report)
+        path.unlink(missing_ok=True)
+        return max(removed - report.sessions["added"], 0)
+
+
 def prune() -> int:
     """Removes the sessions that their tools have deleted, and returns how many."""
     with _one_at_a_time():
@@ -181,16 +208,19 @@ def _read(
     writer = Writer()
     file_ids = dict(SourceFile.objects.values_list("path", "pk")) if files else {}
     stored: list[int] = []
+
+    def tell(share: float) -> None:
+        if progress:
+            progress(report.files_read + share, len(files))
+
     with closing(parse_all(files)) as results:
         for file in files:
-            if progress:
-                progress(report.files_read, len(files))
-            stored += _store_file(writer, file, file_ids.get(file.path), results, report)
+            tell(0)
+            stored += _store_file(writer, file, file_ids.get(file.path), results, report, tell)
             report.files_read += 1
     writer.flush()
     kinship.link()
-    if progress:
-        progress(len(files), len(files))
+    tell(0)
     return stored
 
 
@@ -200,11 +230,15 @@ def _store_file(
     known_id: int | None,
     results: Iterator[Parsed],
     report: SyncReport,
+    tell: Callable[[float], None],
 ) -> list[int]:
     unread = {"path": file.path, "source": "", "signature": "", "error": "", "skipped": {}}
     file_id = known_id or writer.save_file(None, **unread)
     stored = []
-    while isinstance(result := next(results), Rows):
+    while not isinstance(result := next(results), FileEnd):
+        if not isinstance(result, Rows):
+            tell(result)
+            continue
         outcome, pk = writer.save(result, file_id, is_reread=file.is_reread)
         report.sessions[outcome] += 1
         stored.append(pk)
@@ -221,6 +255,10 @@ def _store_file(
         skipped=result.skipped,
     )
     return stored
+
+
+def _size_of(path: Path) -> int:
+    return path.stat().st_size if os.path.isfile(path) else 0  # noqa: PTH113 (it never raises)
 
 
 def _note_obstacles(obstacles: dict[str, str]) -> None:

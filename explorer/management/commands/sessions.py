@@ -9,9 +9,24 @@ from explorer.management.sessions.list import LIST
 from explorer.management.sessions.show import SHOW
 from explorer.management.sessions.subcommand import Invocation, add_subcommands
 from explorer.management.sessions.sync import SYNC, mention_skipped, sync_first
+from explorer.management.sessions.uploads import ADD, DELETE, UPLOADS
 from explorer.management.sessions.usage import USAGE
 
-SUBCOMMANDS = (SYNC, LIST, SHOW, BEATS, GREP, USAGE, INDEX, SEARCH, ANALYZE, DIGEST)
+SUBCOMMANDS = (
+    SYNC,
+    LIST,
+    SHOW,
+    BEATS,
+    GREP,
+    USAGE,
+    ADD,
+    UPLOADS,
+    DELETE,
+    INDEX,
+    SEARCH,
+    ANALYZE,
+    DIGEST,
+)
 
 
 class Command(command.Command):

@@ -12,6 +12,7 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.sync.rows import rows_of
 from explorer.management.subjects import note_skipped
 from explorer.transcripts.beats import Beat
+from explorer.transcripts.choice import split_choice
 from explorer.transcripts.registry import read_file
 from explorer.transcripts.stores import is_file
 from explorer.transcripts.transcript import Entry
@@ -39,7 +40,7 @@ def open_session(name: str, out: Output) -> Opened:
 def _from_file(path: Path) -> Opened:
     skipped: Counter[str] = Counter()
     transcript = read_file(path, skipped)
-    rows = rows_of(transcript, path)
+    rows = rows_of(transcript, split_choice(path)[0])
     return Opened(
         SourceSession(**rows.session), rows.beats, lambda: transcript.entries, dict(skipped)
     )

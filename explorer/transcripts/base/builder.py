@@ -10,6 +10,7 @@ from typing import Any
 from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message, Role, ToolCall
 from compaction.context.text import shorten
 from compaction.formats.fields import as_text, paragraphs, string
+from explorer.transcripts.base.arrays import whole_escapes
 from explorer.transcripts.base.call_log import CallLog, Logged
 from explorer.transcripts.calls import Call
 from explorer.transcripts.overhead import Attachment, Part
@@ -17,7 +18,6 @@ from explorer.transcripts.transcript import Entry, EntryKind, Transcript
 
 _TITLE_CHARS = 120
 _ORIGINS: dict[EntryKind, str] = {"compaction": TOOL_SUMMARY, "injected": INJECTED}
-_ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -106,7 +106,7 @@ class Builder:
         call = ToolCall(
             string(call_id) or f"call_unnamed_{len(self.call_names)}",
             string(name) or "unknown",
-            _whole_characters(as_text(arguments)) or "{}",
+            whole_escapes(as_text(arguments)) or "{}",
         )
         if call not in reply.calls:
             reply.calls.append(call)
@@ -178,13 +178,6 @@ class Builder:
         self.next_serial += 1
         self.drafts.append(draft)
         return draft
-
-
-def _whole_characters(arguments: str) -> str:
-    """JSON inside a string can escape half a surrogate pair, and gets past the file's reader."""
-    if "\\u" not in arguments:
-        return arguments
-    return _ESCAPE.sub(lambda escape: r"\ufffd" if escape[1] else escape[0], arguments)
 
 
 def _opening(entries: tuple[Entry, ...]) -> str:

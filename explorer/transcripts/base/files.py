@@ -4,10 +4,13 @@ import codecs
 import io
 import json
 import sqlite3
+import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -15,6 +18,9 @@ from compaction.context.json_text import MAX_DEPTH, TooDeep, decode
 from compaction.context.json_values import Json
 from explorer.common.errors import Invalid
 from explorer.common.limits import TRANSCRIPT_LINE_CHARS
+from explorer.common.zips import zip_fault
+from explorer.transcripts.base.arrays import items_of
+from explorer.transcripts.base.zipped import conversation_files, is_zip
 
 NOT_JSON = "not JSON"
 TOO_LONG = f"longer than {TRANSCRIPT_LINE_CHARS:,} characters"
@@ -23,6 +29,12 @@ MISSHAPEN = "of an unexpected shape"
 UNKNOWN_TYPE = "with a message of an unknown type"
 UNFINISHED = "unfinished"
 MISENCODED = "in part, for bytes that are not UTF-8"
+
+_HELD_BYTES = 8_000_000
+"""An array in a larger file is read as a stream."""
+_PIECE_CHARS = 1 << 20
+
+Opener = Callable[[], AbstractContextManager[IO[str]]]
 
 # Unlike U+FFFD, half a surrogate pair cannot have stood in the file, so it can be counted.
 _BAD_BYTES = "\udcff"
@@ -47,6 +59,9 @@ class Reading:
     skipped: Counter[str] = field(default_factory=Counter)
     """Records that were passed over, by reason."""
     unchanged: set[str] = field(default_factory=set)
+    share: float = 0
+    """About how much of the file has been read, from 0 to 1."""
+    _size: int = 0
 
     def is_unchanged(self, key: str, revision: str) -> bool:
         """Whether a database's reader may pass over this session."""
@@ -55,9 +70,14 @@ class Reading:
         return key in self.unchanged
 
     def records(self, path: Path | None = None) -> Iterator[Json]:
-        """The objects in a file of JSON Lines, of one JSON object, or of one array of them."""
+        """The objects in a file of JSON Lines, of one JSON object, or of one array of them.
+
+        In a zip, those of its `conversations.json`.
+        """
         path = path or self.path
-        for value in self._document(path) or self._lines(path):
+        self.share, self._size = 0, path.stat().st_size
+        opener = partial(open_text, path, "mark")
+        for value in self._unzip(path) if is_zip(path) else self._values(opener, path.suffix):
             if isinstance(value, dict):
                 yield value
             else:
@@ -86,8 +106,48 @@ class Reading:
             self.skipped[MISSHAPEN] += 1
         return value if isinstance(value, dict) else {}
 
-    def _document(self, path: Path) -> list[Any] | None:
-        with open_text(path, "mark") as file:
+    def _unzip(self, path: Path) -> Iterator[Any]:
+        try:
+            with zipfile.ZipFile(path) as archive:
+                members = conversation_files(archive)
+                if fault := zip_fault(members):
+                    raise TranscriptError(f"{fault} Unpack it, and add its conversations.json.")
+                self._size = sum(member.file_size for member in members)
+                for member in members:
+                    yield from self._values(partial(_open_member, archive, member), ".json")
+        except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise TranscriptError(f"It is not a whole zip ({error}). Download it again.") from None
+
+    def _values(self, opener: Opener, suffix: str) -> Iterator[Any]:
+        if self._size > _HELD_BYTES and _opens_array(opener):
+            return self._items(opener)
+        document = self._document(opener, suffix)
+        return self._lines(opener) if document is None else iter(document)
+
+    def _items(self, opener: Opener) -> Iterator[Any]:
+        def read() -> str:
+            piece = file.read(_PIECE_CHARS)
+            self._advance(piece)
+            if not piece.isascii() and _BAD_BYTES in piece:
+                self.skipped[MISENCODED] += 1
+            return piece.replace(_BAD_BYTES, "\ufffd")
+
+        with opener() as file:
+            number = 0
+            try:
+                for item in items_of(read, TRANSCRIPT_LINE_CHARS):
+                    number += 1
+                    yield item
+            except ValueError as fault:
+                raise TranscriptError(
+                    f"The file is {fault} after {number:,} whole records. Export it again."
+                ) from None
+
+    def _advance(self, text: str) -> None:
+        self.share = min(self.share + len(text) / (self._size or 1), 1)
+
+    def _document(self, opener: Opener, suffix: str) -> list[Any] | None:
+        with opener() as file:
             lines = iter(lambda: file.readline(TRANSCRIPT_LINE_CHARS), "")
             first_line = next((line for line in lines if not line.isspace()), "")
             opening = first_line.strip()
@@ -98,15 +158,16 @@ class Reading:
             value = self._parse(text)
         except _Refused as reason:
             is_document = opening == "{" or opening[0] == "["
-            if path.suffix != ".json" and (str(reason) == NOT_JSON or not is_document):
+            if suffix != ".json" and (str(reason) == NOT_JSON or not is_document):
                 return None  # JSON Lines, with a damaged first line
             detail = f": {reason.__cause__}" if reason.__cause__ else ""
             raise TranscriptError(f"The file is {reason}{detail}.") from None
         return value if isinstance(value, list) else [value]
 
-    def _lines(self, path: Path) -> Iterator[Any]:
-        with open_text(path, "mark") as file:
+    def _lines(self, opener: Opener) -> Iterator[Any]:
+        with opener() as file:
             while line := file.readline(TRANSCRIPT_LINE_CHARS + 2):
+                self._advance(line)
                 if len(line) > TRANSCRIPT_LINE_CHARS + 1:
                     self.skipped[TOO_LONG] += 1
                     while line and not line.endswith("\n"):
@@ -132,6 +193,12 @@ class Reading:
         return value
 
 
+def _opens_array(opener: Opener) -> bool:
+    with opener() as file:
+        opening = file.read(1000).lstrip()
+    return opening.startswith("[") and opening[1:].lstrip()[:1] in ("{", "")
+
+
 def _is_json(text: str) -> bool:
     try:
         decode(text)
@@ -151,11 +218,16 @@ def first_record(path: Path) -> Json:
 @contextmanager
 def open_text(path: Path, errors: str = "replace") -> Iterator[IO[str]]:
     """The file in whichever Unicode encoding it was saved. Lines end at CR or LF, nowhere else."""
-    with (
-        _open_bytes(path) as file,
-        io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors) as text,
-    ):
+    with _open_bytes(path) as file, _decoded(file, errors) as text:
         yield text
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[str]:
+    return _decoded(cast("io.BufferedReader", archive.open(member)), "mark")
+
+
+def _decoded(file: io.BufferedReader, errors: str) -> IO[str]:
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), errors)
 
 
 def is_database(path: Path) -> bool:
