@@ -33,10 +33,10 @@ async def _may_connect(scope: Mapping[str, Any]) -> bool:
     _, port = scope.get("server") or ("", "")
     if policy.refusal(headers, client, str(port)):
         return False
-    return not settings.LOGIN_REQUIRED or await in_thread(_signed_in, headers)
+    return not settings.LOGIN_REQUIRED or await in_thread(is_signed_in, headers)
 
 
-def _signed_in(headers: Mapping[str, str]) -> bool:
+def is_signed_in(headers: Mapping[str, str]) -> bool:
     if accounts.bearer(headers.get("authorization", "")):
         return True
     request = HttpRequest()

@@ -1,12 +1,15 @@
-"""Size limits on request bodies, applied here because Daphne reads one whole before the app."""
+"""Limits on request bodies, applied here because Daphne reads one whole before the app."""
 
 import asyncio
 import json
 from typing import Any
 
 from daphne.http_protocol import HTTPFactory, WebRequest
+from django.conf import settings
 
+from explorer.access.sockets import is_signed_in
 from explorer.common import limits
+from explorer.common.threads import in_thread
 from explorer.web.error_pages import too_large
 
 PIECE_BYTES = 256 * 1024
@@ -16,6 +19,8 @@ _LINGER_SECONDS = 10
 class LimitedRequest(WebRequest):  # type: ignore[misc]
     refused = False
     received = 0
+    is_whole = False
+    login_check: "asyncio.Task[None] | None" = None
 
     def __init__(self, *args: Any) -> None:
         # Twisted would parse a form in memory, and Django is going to parse it anyway.
@@ -27,6 +32,7 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
         if length and length > self.limit:
             self.requestHeaders.removeHeader(b"expect")  # Or Twisted asks for the body.
             self.refuse(413, too_large(self.limit))
+        self.check_login(length or 0)
         super().gotLength(0 if self.refused else length)
 
     def handleContentChunk(self, data: bytes) -> None:
@@ -36,18 +42,40 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
         if self.received > self.limit:
             self.refuse(413, too_large(self.limit))
             return
+        self.check_login(self.received)
         try:
             super().handleContentChunk(data)
         except OSError as error:
             self.refuse(503, f"The temporary folder cannot hold the request: {error.strerror}.")
 
     def requestReceived(self, *request_line: bytes) -> None:
+        self.is_whole = True
         if self.refused:
             self.transport.loseConnection()
         else:
             super().requestReceived(*request_line)
 
-    def refuse(self, status: int, message: str) -> None:
+    def check_login(self, size: int) -> None:
+        """Takes no more of a large body until its sender is known to have an account."""
+        is_settled = self.refused or self.login_check or not settings.LOGIN_REQUIRED
+        if size > PIECE_BYTES and not is_settled:
+            self.transport.pauseProducing()
+            self.login_check = asyncio.ensure_future(self._admit(self.transport))
+
+    async def _admit(self, transport: Any) -> None:
+        headers = {
+            name.decode("latin-1").lower(): values[-1].decode("latin-1")
+            for name, values in self.requestHeaders.getAllRawHeaders()
+        }
+        try:
+            is_admitted = await in_thread(is_signed_in, headers)
+            if not is_admitted and self.channel and not (self.is_whole or self.refused):
+                message = "Sign in first, or send `Authorization: Bearer TOKEN` to the API."
+                self.refuse(401, message, "WWW-Authenticate: Bearer\r\nHX-Refresh: true\r\n")
+        finally:
+            transport.resumeProducing()
+
+    def refuse(self, status: int, message: str, headers: str = "") -> None:
         """Answer now, and discard the body for a while: hanging up would lose the answer."""
         self.refused = True
         as_json = self.channel._path.startswith(b"/api/")
@@ -55,7 +83,7 @@ class LimitedRequest(WebRequest):  # type: ignore[misc]
         body = json.dumps({"error": message}) if as_json else message
         self.transport.write(
             f"HTTP/1.1 {status} Refused\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n"
-            f"Connection: close\r\n\r\n{body}".encode("ascii", "replace")
+            f"{headers}Connection: close\r\n\r\n{body}".encode("ascii", "replace")
         )
         asyncio.get_event_loop().call_later(_LINGER_SECONDS, self.transport.abortConnection)
 

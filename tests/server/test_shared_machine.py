@@ -31,6 +31,13 @@ def test_the_first_start_hands_over_a_token_outside_the_log(unstarted):
     stranger = {**token, "Host": f"stranger.test:{server.port}"}
     assert server.client.get("/api/strategies", headers=stranger).status_code == 403
 
+    large = {"Content_Type": "multipart/form-data; boundary=x", "Content_Length": 60_000_000}
+    with wire.send(server, "/explorations/upload", "POST", **large) as stream:
+        assert wire.status(stream) == 401  # With none of the body sent.
+    padded = [b"{", b" " * 1_000_000, b"}"]
+    assert server.client.post("/api/runs", content=iter(padded)).text.count("Sign in first") == 1
+    assert server.client.post("/api/runs", content=iter(padded), headers=token).is_success
+
 
 @pytest.mark.django_db(transaction=True)
 def test_any_address_but_loopback_forces_the_login(settings, monkeypatch):

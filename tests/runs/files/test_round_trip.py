@@ -219,3 +219,6 @@ def test_a_file_is_refused_for_its_size_and_for_a_number_that_is_none(tmp_path, 
     monkeypatch.setattr(bundles, "MAX_FILE_BYTES", 10)
     with pytest.raises(Refusal, match="is larger than"):
         bundles.read_lines(file)
+    packed = Path(shutil.make_archive(tmp_path.with_suffix(".run"), "zip", tmp_path))
+    with pytest.raises(Refusal, match=r"fanout\.jsonl unpacks to"), bundles.run_folders(packed):
+        pass

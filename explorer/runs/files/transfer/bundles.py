@@ -8,16 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from pydantic import ValidationError
 
 from compaction.context.json_text import MAX_DEPTH, decode_at
 from compaction.context.json_values import Json
 from explorer.common.errors import Refusal
+from explorer.common.zips import zip_fault
 from explorer.runs.files.directory.fanout_log import FANOUT
 from explorer.runs.files.directory.history_log import HISTORY
 from explorer.runs.files.directory.layout import META
+from explorer.transcripts.base.zipped import conversation_files
 
 MAX_FILE_BYTES = 2**30
 """Of one unpacked file: a small zip can hold more than memory does."""
@@ -69,6 +71,10 @@ def run_folders(path: Path) -> Iterator[list[Entry]]:
     else:
         try:
             with zipfile.ZipFile(path) as archive:
+                if conversation_files(archive):
+                    raise Refusal(f"{path} is a chat export: use `context-explorer sessions add`.")
+                if fault := zip_fault(archive.infolist(), MAX_FILE_BYTES):
+                    raise Refusal(f"{path}: {fault}")
                 yield _runs_in(zipfile.Path(archive))
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise Refusal(f"{path} is not a whole zip ({error}). Export it again.") from None
@@ -103,8 +109,11 @@ def _runs_in(root: Entry) -> list[Entry]:
 
 def _read_text(file: Entry) -> str:
     try:
+        if isinstance(file, Path) and file.stat().st_size > MAX_FILE_BYTES:
+            raise Refusal(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.")
         with file.open("rb") as stream:
-            content = b"".join(_chunks(stream, file))
+            # In pieces: asked for all at once, `zipfile` unpacks past the stated size.
+            content = b"".join(iter(lambda: stream.read(2**20), b""))
     except FileNotFoundError:
         raise Refusal(f"{file} is missing. Copy or export the whole run again.") from None
     except (OSError, RuntimeError) as error:
@@ -115,14 +124,6 @@ def _read_text(file: Entry) -> str:
     except UnicodeDecodeError as error:
         number = content[: error.start].count(b"\n") + 1
         raise Refusal(f"{file}, line {number}: not {encoding} text. Save it as UTF-8.") from None
-
-
-def _chunks(stream: Any, file: Entry) -> Iterator[bytes]:
-    size = 0
-    while chunk := stream.read(2**20):
-        if (size := size + len(chunk)) > MAX_FILE_BYTES:
-            raise Refusal(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB, which is the limit.")
-        yield chunk
 
 
 def _no_constant(name: str) -> NoReturn:
