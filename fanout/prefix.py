@@ -31,6 +31,8 @@ class Prefix:
         """Why a request that shared the prefix was not served from the cache, if it was not."""
         if usage.cached is None or not usage.prompt:
             return None
+        if usage.cached >= usage.prompt / 2:
+            return None
         # Hosted caches end at the previous prompt, so the answer is not expected in them.
         size = Sizer().total
         expected = usage.prompt * size(self.messages[:-1]) / size(request.messages)

@@ -36,6 +36,8 @@ def decode(
         return decode_exactly(
             text.strip().lstrip("\ufeff"), depth=depth, halves=halves, strict=False
         )
+    if len(data) <= 2 * depth:
+        return value
     brackets: Any = ("{", "[") if isinstance(data, str) else (b"{", b"[")
     return _within(depth, value) if sum(map(data.count, brackets)) > depth else value
 

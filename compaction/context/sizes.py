@@ -13,7 +13,7 @@ MESSAGE_OVERHEAD = 4
 
 
 def estimate_text(text: str) -> int:
-    return ceil(unrounded_estimate(text))
+    return (len(text) + 3) // 4 if text.isascii() else ceil(unrounded_estimate(text))
 
 
 def unrounded_estimate(text: str) -> float:

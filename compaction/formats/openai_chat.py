@@ -98,12 +98,10 @@ def _read_call(call: Json) -> ToolCall:
 def _item(message: Message) -> Json:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.tool_call_id, "content": message.text}
+    if not message.tool_calls:
+        return {"role": message.role, "content": message.text}
     calls = [
         {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
         for c in message.tool_calls
     ]
-    return {
-        "role": message.role,
-        "content": message.text,
-        **({"tool_calls": calls} if calls else {}),
-    }
+    return {"role": message.role, "content": message.text, "tool_calls": calls}

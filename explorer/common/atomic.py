@@ -8,7 +8,8 @@ def write_atomically(path: Path, content: bytes, *, private: bool = False) -> No
     """A `private` file can be read only by its owner, from its first byte on."""
     draft = path.with_name(f".{secrets.token_hex(8)}.draft")
     try:
-        draft.touch(mode=0o600 if private else 0o666)
+        if private:
+            draft.touch(mode=0o600)
         draft.write_bytes(content)
         draft.replace(path)
     finally:

@@ -5,15 +5,13 @@ Use it from the event loop only.
 """
 
 import asyncio
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from compaction.context.json_values import Json
 
 
-@dataclass(frozen=True, slots=True)
-class RunEvent:
+class RunEvent(NamedTuple):
     type: str
     turn: int | None
     """`None` for what concerns the whole run."""

@@ -1,6 +1,7 @@
 """Starting and stopping the server: lock the folder, migrate, recover, listen, shut down."""
 
 import errno
+import gc
 import ipaddress
 import os
 import socket
@@ -22,8 +23,6 @@ from explorer.common.jobs import drain
 from explorer.common.startup import loading_modules
 from explorer.common.terminal import say
 from explorer.console.database import open_database
-from explorer.runs.compare import work
-from explorer.runs.engine import recovery
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 7432
@@ -67,8 +66,7 @@ def serve(
         if login or settings.LOGIN_REQUIRED or not address.is_loopback:
             require_login(host)
             ensure_first_account()
-        work.recover()
-        recovery.recover()
+        _recover()
         connections.close_all()
         try:
             _listen(str(address), number, ready, log_requests)
@@ -83,6 +81,15 @@ def stop() -> None:
     request_stop()
 
 
+def _recover() -> None:
+    with loading_modules():
+        from explorer.runs.compare import work
+        from explorer.runs.engine import recovery
+
+    work.recover()
+    recovery.recover()
+
+
 def _listen(address: str, port: int, ready: Callable[[int], None], log_requests: bool) -> None:
     with loading_modules():
         # Late, so that no other command pays for Twisted.
@@ -93,6 +100,8 @@ def _listen(address: str, port: int, ready: Callable[[int], None], log_requests:
     # A request gives up the GIL at each of its many reads and writes. Beside a busy thread,
     # it would wait the default 5 ms to get it back every time.
     sys.setswitchinterval(0.0005)
+    # A turn makes thousands of short-lived objects and few cycles. The default is 700.
+    gc.set_threshold(10_000)
     Listener(application, log_requests).listen(address, port, ready, _shut_down)
 
 

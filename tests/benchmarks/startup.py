@@ -1,38 +1,52 @@
-"""Time from starting the command to the first page, and memory when idle."""
+"""Time from starting the server to its first page, its memory when idle, and commands' times."""
 
-import statistics
+import resource
 import tempfile
 import time
+from functools import partial
 
-from tests.benchmarks.rig import cpu_seconds, resident_mb
+from tests.benchmarks.rig import commands, cpu_seconds, in_turn, report, resident_mb
 from tests.support.server import Server
 
 ROUNDS = 5
+COMMANDS = ["--help", "sessions list", "import missing", "compact missing.jsonl"]
 
 
-def measure(server):
-    """Seconds to the page, CPU seconds by then, and resident megabytes once it has settled."""
+def start(server):
+    """Milliseconds to the page, those of CPU by then, and megabytes once it has settled."""
     started = time.perf_counter()
     with server:
         server.client.get("/").raise_for_status()
         seconds = time.perf_counter() - started
         cpu = cpu_seconds(server)
         time.sleep(1)
-        return seconds, cpu, resident_mb(server)
+        return seconds * 1000, cpu * 1000, resident_mb(server)
+
+
+def run(server, line):
+    def cpu():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    started, before = time.perf_counter(), cpu()
+    assert "Traceback" not in server.run(*line.split()).stderr
+    return (time.perf_counter() - started) * 1000, (cpu() - before) * 1000
 
 
 def main():
-    first, later = [], []
-    for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory() as home:
-            first.append(measure(Server(home)))
-            later.append(measure(Server(home)))
-    print(f"Medians of {ROUNDS}. Targets: 1.5 s and 120 MB.")
-    for name, rounds in (("New data folder", first), ("Later starts", later)):
-        seconds, cpu, megabytes = map(statistics.median, zip(*rounds, strict=True))
-        print(
-            f"{name:<16} {seconds:.2f} s to the page, {cpu:.2f} s of CPU, {megabytes:.0f} MB idle"
-        )
+    with tempfile.TemporaryDirectory() as homes:
+
+        def new_server(command):
+            return Server(tempfile.mkdtemp(dir=homes), command=[command])
+
+        checkouts = commands(__doc__)
+        units = ["ms to the page (target 1,500)", "ms of CPU", "MB idle (target 120)"]
+        first = in_turn(checkouts, ROUNDS, lambda command: start(new_server(command)))
+        report("New data folder", units, first)
+        servers = [new_server(command) for command in checkouts]
+        in_turn(servers, 1, start)
+        report("Later starts", units, in_turn(servers, ROUNDS, start))
+        for line in COMMANDS:
+            report(line, ["ms", "ms of CPU"], in_turn(servers, ROUNDS, partial(run, line=line)))
 
 
 if __name__ == "__main__":

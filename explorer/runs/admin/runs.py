@@ -1,4 +1,4 @@
-"""Every command loads the admin, so it imports the run's files late."""
+"""Every command loads the admin, so it imports the engine and the run's files late."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -18,7 +18,6 @@ from django.utils.text import smart_split
 from explorer.common.figures import number
 from explorer.common.threads import on_loop
 from explorer.runs.admin.history import HistoryAdmin
-from explorer.runs.engine import actions
 from explorer.runs.engine.jobs import jobs_of, turns_under_way
 from explorer.runs.models import Card, Run, Turn
 from explorer.usage.sums import Sum
@@ -33,6 +32,8 @@ _SETTINGS = (
 
 
 def _tell_pages(run_id: str) -> None:
+    from explorer.runs.engine import actions
+
     transaction.on_commit(partial(on_loop, actions.announce, run_id))
 
 

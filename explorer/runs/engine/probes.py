@@ -19,6 +19,10 @@ from fanout import ProbeResult, run_fanout
 from fanout.rewarm import rewarm, was_evicted
 
 
+GATHER_SECONDS = 0.03
+"""Results that land so close together are saved in one transaction."""
+
+
 async def run_cards(
     fanout: turns.Fanout,
     on_result: Callable[[ProbeResult], Awaitable[None] | None],
@@ -55,6 +59,7 @@ async def fan_out(job: RunJob, fanout: turns.Fanout, *, ends_turn: bool) -> None
         work.add_done_callback(lambda _: arrivals.put_nowait(None))
         while not (work.done() and arrivals.empty()):
             gathered = [await arrivals.get()]
+            await asyncio.wait([work], timeout=GATHER_SECONDS)
             gathered += [arrivals.get_nowait() for _ in range(arrivals.qsize())]
             if landed := [(cards[result.probe_id], result) for result in gathered if result]:
                 try:

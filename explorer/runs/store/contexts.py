@@ -63,6 +63,12 @@ def history(run: Run) -> list[Message]:
     return known
 
 
+def extend_history(run: Run, messages: Sequence[Message]) -> None:
+    """Remember what is about to take the run's next positions, so that it need not be read."""
+    key, known = (run.id, run.imported_at), [*history(run)[: run.next_position], *messages]
+    transaction.on_commit(lambda: _remember(key, known))
+
+
 def _remember(key: _Key, known: list[Message]) -> None:
     with _lock:
         _histories[key] = known
