@@ -18,7 +18,6 @@ from explorer.runs.store.setups import Setup, open_model
 from fanout import ProbeResult, run_fanout
 from fanout.rewarm import rewarm, was_evicted
 
-
 GATHER_SECONDS = 0.03
 """Results that land so close together are saved in one transaction."""
 

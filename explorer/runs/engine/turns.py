@@ -20,7 +20,7 @@ from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.evidence import evidence_of
 from explorer.runs.models import Card, Run, Turn
 from explorer.runs.store.cards import keep_last_good
-from explorer.runs.store.contexts import Context, live_context, turn_context
+from explorer.runs.store.contexts import Context, extend_history, live_context, turn_context
 from explorer.runs.store.runs import as_title, get_run, get_turn, join_context
 from explorer.runs.store.setups import open_model
 from explorer.tools import TOOL_SPECS
@@ -56,7 +56,8 @@ class Fanout:
 def begin(run_id: str, question: str, notices: Sequence[str] = ()) -> tuple[Turn, Context]:
     """Store a question as a new turn. Nothing may be under way, so an open turn is settled."""
     run = get_run(run_id)
-    settle(run.turns.filter(index=run.turn_count - 1))
+    if run.turn_count:
+        settle(run.turns.filter(index=run.turn_count - 1))
     context = live_context(run)
     turn = Turn.objects.create(
         run=run,
@@ -98,6 +99,7 @@ def accept(turn: Turn, answer: Answer, window: int | None) -> Fanout:
     turn.status, turn.with_tools = Turn.Status.PROBING, bool(answer.request.tools)
     turn.tokens_before = run.sizer.total(before.messages)
     turn.tokens_after = run.sizer.total([*before.messages, *added])
+    extend_history(run, added)
     join_context(run, turn, len(added))
     turn.save()
     run.commit()
@@ -223,6 +225,8 @@ def skip(cards: QuerySet[Card]) -> None:
 
 
 def _give_up(cards: Sequence[Card]) -> None:
+    if not cards:
+        return
     Card.objects.filter(pk__in=[card.pk for card in cards]).update(status=Card.Status.SKIPPED)
     for card in cards:
         keep_last_good(card)
