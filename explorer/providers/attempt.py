@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from contextlib import suppress
-from time import monotonic
 from typing import Any
 
 import httpx
@@ -13,12 +12,11 @@ from explorer.providers.catalog import number_setting
 from explorer.providers.client import failures
 from explorer.providers.client.endpoint import Endpoint
 from explorer.providers.client.frames import DONE, Decoder
+from explorer.providers.client.pace import Paced
 from explorer.providers.client.transport import send
 from explorer.providers.wire.base import MISSHAPEN, Reader, StreamError, Wire
 
 _DRAIN_SECONDS = 0.2
-_FAST_TOKENS_A_SECOND = 80
-_LONGEST_PAUSE = 0.25
 
 
 async def attempt(
@@ -35,27 +33,23 @@ async def attempt(
         ) as response:
             if "html" in response.headers.get("content-type", ""):
                 raise failures.wrong_address(endpoint)
-            chunks, delivered, began = response.aiter_bytes(), 0, 0.0
+            chunks = response.aiter_bytes()
+            paced, delivered = Paced(chunks), 0
             while not reader.ended:
-                asked = monotonic()
-                chunk = await anext(chunks, None)
-                waited = monotonic() - asked
+                chunk = await paced.read(hurry=bool(reader.finish))
                 failure = _feed(endpoint, reader, decoder, chunk)
                 for delta in reader.deltas:
                     yield delta
                     delivered += 1
-                    # A burst is read without ever waiting, which would hold back its first words.
-                    if delivered.bit_count() == 1:
+                    # A burst is read without ever waiting, which would hold back its first words,
+                    # and every other request.
+                    if delivered.bit_count() == 1 or delivered % 64 == 0:
                         await asyncio.sleep(0)
                 reader.deltas.clear()
                 if failure:
                     raise failure
                 if chunk is None:
                     break
-                if delivered and waited > 0.001 and not reader.finish:  # We are ahead of it.
-                    began = began or monotonic()
-                    if (pause := _pause(delivered, monotonic() - began)) > waited:
-                        await asyncio.sleep(pause)
             reader.close()
             await _drain(chunks)
     except failures.Failure as failure:
@@ -64,16 +58,6 @@ async def attempt(
             raise
     if reader.began and not reader.finish:
         raise failures.broken(endpoint, "ended its stream before the answer was finished")
-
-
-def _pause(tokens: int, seconds: float) -> float:
-    """How long to let tokens gather, since waking for one costs far more than reading it.
-
-    Only a stream too fast to read along with is paused, and the longer as it ages and speeds up.
-    """
-    if seconds < 0.5 or (speed := tokens / seconds) < _FAST_TOKENS_A_SECOND:
-        return 0
-    return min(seconds / 50, speed / 750, _LONGEST_PAUSE)
 
 
 def _feed(
