@@ -99,8 +99,11 @@ def test_a_huge_text_is_shown_plain_and_escaped():
     assert render_markdown("**<b>** " * 40_000).startswith('<div class="plain">**&lt;b&gt;** ')
 
 
-def test_a_huge_table_is_shown_plain():
-    assert render_markdown("|a|b|\n|-|-|\n" + "|1|2|\n" * 10_000).startswith('<div class="plain">')
+@pytest.mark.parametrize(("cell", "rows"), [("1", 10_000), ("word " * 20, 1_000)])
+def test_a_huge_table_is_shown_plain(cell, rows):
+    assert render_markdown("|a|b|\n|-|-|\n" + f"|{cell}|2|\n" * rows).startswith(
+        '<div class="plain">'
+    )
 
 
 def test_a_line_break_in_a_cell_is_a_break_but_in_code_it_is_text():

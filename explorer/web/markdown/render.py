@@ -18,25 +18,28 @@ SECONDS = 1.0
 
 _PARSED_CHARACTERS = 300_000
 _TABLE_CELLS = 20_000
+_TABLE_CHARACTERS = 100_000
 _SHORT_CHARACTERS = 1_500
-_NOT_PROSE = re.compile(r"```|~~~|[$|]|\\[(\[]")
+_TABLE_ROW = re.compile(r"^\|.*", re.MULTILINE)
+_CODE_OR_FORMULA = re.compile(r"```|~~~|\$|\\[(\[]")
 _KEPT_CHARACTERS = 16_000_000
 
 
 def render_markdown(text: str) -> SafeString:
     """A finished text, which is remembered so that the next load of its page is free."""
-    return _plain(text) if _is_too_large(text) else _remembered(text)[1]
+    return _plain(text) if len(text) > _PARSED_CHARACTERS else _remembered(text)[1]
 
 
 def render_draft(text: str) -> SafeString:
     """A text that is still growing. If it is slow it loses its colours, and then its layout."""
     if _is_too_large(text):
         return _plain(text)
-    if len(text) <= _SHORT_CHARACTERS and not _NOT_PROSE.search(text):
+    needs_typesetting = _CODE_OR_FORMULA.search(text)
+    if len(text) <= _SHORT_CHARACTERS and not needs_typesetting and "|" not in text:
         from explorer.web.markdown.parser import to_html
 
         return mark_safe(text and to_html(text, typeset=False))
-    for typeset in (True, False):
+    for typeset in (True, False) if needs_typesetting else (False,):
         html = render_in_worker(text, typeset=typeset, seconds=SECONDS + len(text) / 100_000)
         if html is not None:
             return mark_safe(html)
@@ -54,7 +57,11 @@ def _remembered(text: str) -> tuple[str, SafeString]:
 
 def _is_too_large(text: str) -> bool:
     """Whether laying it out would cost a browser seconds, too."""
-    return len(text) > _PARSED_CHARACTERS or text.count("|") > _TABLE_CELLS
+    return (
+        len(text) > _PARSED_CHARACTERS
+        or text.count("|") > _TABLE_CELLS
+        or sum(map(len, _TABLE_ROW.findall(text))) > _TABLE_CHARACTERS
+    )
 
 
 def _plain(text: str) -> SafeString:
