@@ -5,11 +5,11 @@ before every message, so slow work here stalls no socket.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from asgiref.sync import async_to_sync
 
@@ -33,6 +33,13 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 def on_loop(function: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs) -> T:
     """Call async code from blocking code: on the server's loop from a view, else on a new one."""
     return async_to_sync(function)(*args, **kwargs)
+
+
+def on_own_loop(
+    function: Callable[P, Coroutine[Any, Any, T]], *args: P.args, **kwargs: P.kwargs
+) -> T:
+    """As `on_loop`, for async code that only computes, and would stall the server's loop."""
+    return asyncio.run(function(*args, **kwargs))
 
 
 async def _run(threads: Executor, call: Callable[[], T]) -> T:

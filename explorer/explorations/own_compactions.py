@@ -11,7 +11,7 @@ from compaction.formats.plain_text import transcript
 from compaction.literals.finder import Kind
 from compaction.literals.loss import literals_in, lost_literals
 from explorer.common.scores import Scores
-from explorer.common.threads import on_loop
+from explorer.common.threads import on_own_loop
 from explorer.transcripts.beats import context_of
 from explorer.transcripts.transcript import Entry
 
@@ -57,7 +57,7 @@ def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
     if not replaced or not compaction.message.text.strip():
         return None
     options = Options(budget=Sizer().total(summary))
-    ledger = on_loop(compact, replaced, "ledger", options=options).messages
+    ledger = on_own_loop(compact, replaced, "ledger", options=options).messages
 
     def side(after: Sequence[Message]) -> Side:
         return Side(after, lost_literals(replaced, after), Scores.between(replaced, after))

@@ -7,7 +7,7 @@ from compaction import Options, compact
 from compaction.context.messages import Message, user
 from compaction.context.sizes import Sizer, fair_share
 from explorer.common.errors import Refusal
-from explorer.common.threads import on_loop
+from explorer.common.threads import on_own_loop
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.transcripts.beats import context_of
 from explorer.transcripts.registry import SOURCES
@@ -84,4 +84,4 @@ def _heading(session: SourceSession, number: int, total: int) -> Message:
 def _shrink(messages: Sequence[Message], budget: int) -> Sequence[Message]:
     if _size(messages) <= budget:
         return messages
-    return on_loop(compact, messages, "ledger", options=Options(budget=budget)).messages
+    return on_own_loop(compact, messages, "ledger", options=Options(budget=budget)).messages

@@ -30,7 +30,7 @@ def measure(server, browser, tokens):
     page.goto(run.url)
     page.evaluate(_WATCH)
     tools = page.context.new_cdp_session(page)
-    tools.send("Performance.enable")
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})  # CPU time, not the clock's.
     cpu, began = cpu_seconds(server), time.time()
     ended = [time.time() for e in run.events(streaming(tokens, 200)) if e["type"] == "delta"][-1]
     page.wait_for_selector("[data-status=complete]")

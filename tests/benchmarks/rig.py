@@ -14,6 +14,7 @@ from tests.support.fake_provider import Answer, FakeProvider, last_text
 from tests.support.isolation import isolate_providers
 from tests.support.server import COMMAND, Server
 
+_REPEAT = "Repeat this: "
 _PARAGRAPH = [f"{word} " for word in ("Some **plain** words with `code` in them. " * 7).split()]
 _BLOCKS = [
     *(*_PARAGRAPH, "\n\n"),
@@ -27,6 +28,11 @@ def streaming(count, per_second=0):
     return f"Stream {count} deltas at {per_second} a second."
 
 
+def repeating(text):
+    """A question that the provider answers with this text."""
+    return _REPEAT + text
+
+
 def deltas(count):
     return [*islice(cycle(_BLOCKS), count - 1), " THE-END"]
 
@@ -35,6 +41,8 @@ def _script(body):
     if asked := re.fullmatch(r"Stream (\d+) deltas at (\d+) a second\.", last_text(body)):
         count, rate = map(int, asked.groups())
         return Answer(deltas(count), delay=1 / rate if rate else 0)
+    if last_text(body).startswith(_REPEAT):
+        return Answer([last_text(body).removeprefix(_REPEAT)])
     return Answer(["A short note."])
 
 

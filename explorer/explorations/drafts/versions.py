@@ -24,7 +24,7 @@ from compaction.literals.priority import rank
 from compaction.scorecard import score
 from explorer.common.errors import EXPLAINED
 from explorer.common.scores import Scores
-from explorer.common.threads import on_loop
+from explorer.common.threads import on_own_loop
 from explorer.explorations.drafts.store import DEFAULT_STRATEGY, Draft, Saved
 from explorer.explorations.models import SourceSession
 from explorer.explorations.subjects import session_subject
@@ -119,7 +119,7 @@ class LiveContext:
         return Saved(result.messages, budget, self.entry_count, notes, name, usage)
 
     def _make(self, strategy: str, budget: int, pins: tuple[str, ...]) -> Saved:
-        return on_loop(self.compact, strategy, budget, pins)
+        return on_own_loop(self.compact, strategy, budget, pins)
 
     def _finish(self, strategy: Strategy, base: Saved, pins: tuple[str, ...]) -> Version:
         messages = base.messages if base.edit is None else with_summary(base.messages, base.edit)

@@ -17,7 +17,7 @@ from explorer.common import limits
 from explorer.common.errors import Busy, NotFound, Overloaded, Refusal, TooLarge
 from explorer.common.events import EventLog, log_of
 from explorer.common.jobs import stop_all
-from explorer.common.threads import in_database
+from explorer.common.threads import in_database, in_thread
 from explorer.runs.engine import automatic, turns
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.jobs import RunJob, is_answering, jobs_of, turns_under_way
@@ -119,8 +119,9 @@ def _settle_newest(run_id: str) -> None:
 
 async def create(function: Callable[P, Run], *args: P.args, **kwargs: P.kwargs) -> Run:
     """Make a run with a store function, and write its run directory."""
-    run = await in_database(function, *args, **kwargs)
-    await in_database(directory.rewrite, run.id)
+    # Not on the database's thread: a new run may be huge, and has no earlier change to wait for.
+    run = await in_thread(function, *args, **kwargs)
+    await in_thread(directory.rewrite, run.id)
     return run
 
 

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Value
 
+from compaction.context.json_text import encode
 from compaction.context.messages import Message
 from compaction.context.text import shorten
 from compaction.context.validity import repair
@@ -79,23 +81,26 @@ def create_run(setup: Setup) -> Run:
     return run
 
 
-@transaction.atomic
 def create_seeded_run(
     setup: Setup, messages: Sequence[Message], *, title: str, origin: dict[str, str]
 ) -> Run:
     """A run that opens on a context from elsewhere, under its own system prompt."""
-    run = create_run(setup)
-    run.origin = origin
-    if seed := repair([message for message in messages if message.role != "system"]):
-        run.title = as_title(title)
-        turn = Turn(run=run, index=0, status=Turn.Status.COMPLETE, with_tools=run.use_tools)
-        turn.steps = [to_record(message) for message in seed]
-        turn.tokens_after = run.sizer.total([*live_context(run).messages, *seed])
-        run.turn_count = 1
-        join_context(run, turn, len(seed))
-        run.pinned_positions = [p for p, m in zip(turn.positions, seed, strict=True) if m.pinned]
-        turn.save()
-    run.commit()
+    seed = repair([message for message in messages if message.role != "system"])
+    # Encoded first and piece by piece: megabytes at once would hold the write lock and the GIL.
+    steps = b"[%b]" % b",".join(encode(to_record(message)) for message in seed)
+    with transaction.atomic():
+        run = create_run(setup)
+        run.origin = origin
+        if seed:
+            run.title, run.turn_count = as_title(title), 1
+            turn = Turn(run=run, index=0, status=Turn.Status.COMPLETE, with_tools=run.use_tools)
+            turn.steps = Value(steps.decode())
+            turn.tokens_after = run.sizer.total([*live_context(run).messages, *seed])
+            join_context(run, turn, len(seed))
+            placed = zip(turn.positions, seed, strict=True)
+            run.pinned_positions = [position for position, message in placed if message.pinned]
+            turn.save()
+        run.commit()
     return run
 
 

@@ -6,6 +6,7 @@ Every change to a run ends here, so this is also where its encoded turns are for
 import logging
 import shutil
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,8 @@ from explorer.runs.store import run_text
 
 logger = logging.getLogger(__name__)
 
-_lock = threading.Lock()
+_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+"""One for each run, so that writing a large one holds up no other."""
 _failed: set[str] = set()
 """Runs whose last write failed: their files may look whole and still lack a change."""
 
@@ -52,7 +54,7 @@ def recover() -> None:
 
 def remove(run_id: str) -> None:
     run_text.forget(run_id)
-    with _lock:
+    with _locks[run_id]:
         try:
             shutil.rmtree(disk.folder_of(run_id))
         except FileNotFoundError:
@@ -63,7 +65,7 @@ def remove(run_id: str) -> None:
 
 @contextmanager
 def _writing(run_id: str) -> Iterator[None]:
-    with _lock:
+    with _locks[run_id]:
         try:
             yield
         except NotFound:
