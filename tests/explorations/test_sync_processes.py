@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -70,11 +71,12 @@ def test_a_second_process_does_the_reading_unless_it_dies(child_works, monkeypat
     monkeypatch.setattr(parser, "_WORTH_A_PROCESS", 1)
     monkeypatch.setattr(parser.os, "cpu_count", lambda: 2)
     if child_works:
-        monkeypatch.delattr(parser, "_parse")
+        monkeypatch.setattr(parser, "_parse", read_here := Mock(wraps=parser._parse))
     else:
         monkeypatch.setattr(parser, "__name__", "no_such_module")
 
     assert sync().sessions["added"] == len(search("walrus")) == 3
+    assert not child_works or read_here.call_count == 1  # The writer takes every third file.
 
 
 def test_killed_and_rival_syncs_leave_every_message_stored_once(monkeypatch):

@@ -24,6 +24,8 @@ READERS_VERSION = "v3"
 _WORTH_A_PROCESS = 20_000_000
 _SMALL_FILE = 4_000_000
 _READ_AHEAD = 32
+_OWN_TURN = 3
+"""Reading takes longer than writing, so the writer reads one file in so many itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +86,8 @@ def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
     if sum(file.size for file in small) < _WORTH_A_PROCESS or os.cpu_count() == 1:
         yield from (parsed for file in files for parsed in _parse(file))
         return
+    del small[_OWN_TURN - 1 :: _OWN_TURN]
+    handed_over = {file.path for file in small}
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=child_environment()) as child:
@@ -93,7 +97,7 @@ def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
                 pickle.dump(small, child.stdin)
             for file in files:
                 results = None
-                if file.is_small:
+                if file.path in handed_over:
                     with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
                         results = pickle.load(child.stdout)
                 yield from results or _parse(file)
