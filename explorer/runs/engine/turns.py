@@ -168,17 +168,17 @@ def costs_of(model: ModelRef, usages: Iterable[Usage], latency_ms: int | None = 
     ]
 
 
-@transaction.atomic
 def add_overhead(run_id: str, index: int, purpose: str, *costs: Json) -> None:
     """Count calls that belong to neither an answer nor a landed probe."""
     if not costs:
         return
-    turn = get_turn(run_id, index)
-    for cost in costs:
-        turn.overheads.append({"purpose": purpose, **cost})
-        turn.run.charge(Usage.from_json(cost))
-    turn.save(update_fields=["overheads"])
-    turn.run.commit()
+    with transaction.atomic():
+        turn = get_turn(run_id, index)
+        for cost in costs:
+            turn.overheads.append({"purpose": purpose, **cost})
+            turn.run.charge(Usage.from_json(cost))
+        turn.save(update_fields=["overheads"])
+        turn.run.commit()
 
 
 @transaction.atomic
