@@ -6,11 +6,14 @@ from django.db import transaction
 from django.db.models import Model
 from django.db.models.signals import post_delete
 
+from explorer.common import lookups
+
 
 class RunsConfig(AppConfig):
     name = "explorer.runs"
 
     def ready(self) -> None:
+        lookups.register()
         from explorer.runs.files.strays import check_strays
 
         checks.register(check_strays, "data_folder")

@@ -78,7 +78,7 @@ for (const panel of answers.querySelectorAll("article:has([data-pending])")) {
 
 stop.addEventListener("click", () => underWay?.abort());
 form.elements.question.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  if (event.key !== "Enter" || event.shiftKey) return;
   event.preventDefault();
   form.requestSubmit();
 });

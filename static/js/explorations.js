@@ -65,7 +65,7 @@ function handle(event) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || !event.key) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || !event.key) return;
   if (handle(event)) event.preventDefault();
 });
 document.addEventListener("focusin", ({ target }) => select(target.closest("[data-item]")));

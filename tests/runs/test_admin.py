@@ -47,6 +47,21 @@ def listed(admin, url, **query):
     return list(response.context["cl"].result_list), response.context["totals"]
 
 
+@pytest.mark.parametrize("word", ["ПРИВЕТ", "école", "οδός", "(é.*)"])
+def test_search_ignores_case_in_every_alphabet(admin, runs, word):
+    take_turn(run := new_run(), "Привет, ÉCOLE", "ΟΔΌΣ (É.*)")
+    for card in Card.objects.filter(turn__run=run):
+        card.result_json["text"] = "Привет, ÉCOLE, ΟΔΌΣ (É.*)"
+        card.save()
+    for url, expected in {
+        RUNS: Run.objects.filter(pk=run),
+        "/admin/runs/turn/": Turn.objects.filter(run=run),
+        "/admin/runs/card/": Card.objects.filter(turn__run=run),
+    }.items():
+        assert set(listed(admin, url, q=word)[0]) == set(expected) != set()
+    assert re.findall(r'id="listed-(.+?)"', admin.get("/run-list", {"q": word}).text) == [run]
+
+
 def test_search_and_filters_narrow_the_totals(admin, runs):
     tidy, failed = map(get_run, runs)
     assert listed(admin, RUNS) == ([failed, tidy], {"Runs": "2", "Turns": "3", "Cost": "≥ $0.0160"})
