@@ -16,7 +16,10 @@ class UnknownSession(NotFound, LookupError):
 
 
 class AmbiguousSession(UnknownSession):
-    pass
+    def __init__(self, name: str, found: list[SourceSession]):
+        self.sessions = found[:5]
+        ids = ", ".join(session.public_id for session in self.sessions)
+        super().__init__(f"{name!r} could be {ids}{', …' * (len(found) > 5)}. Type more.")
 
 
 def short_id(session: SourceSession) -> str:
@@ -33,10 +36,22 @@ def resolve_argument(name: str) -> SourceSession:
     """Like `resolve`, for an argument that may have been meant as a file."""
     try:
         return resolve(name)
+    except AmbiguousSession:
+        raise
     except UnknownSession as error:
         if name.endswith((".json", ".jsonl")) and ":" not in name and not name.startswith("pi-"):
             raise UnknownSession(f"There is no file {name}.") from error
         raise
+
+
+def sessions_named(name: str) -> list[SourceSession]:
+    """The one session that an id names, or the first few that it could, or none."""
+    try:
+        return [resolve(name)]
+    except AmbiguousSession as error:
+        return error.sessions
+    except UnknownSession:
+        return []
 
 
 def resolve(name: str) -> SourceSession:
@@ -57,8 +72,7 @@ def resolve(name: str) -> SourceSession:
         if len(found) == 1:
             return found[0]
         if found:
-            ids = ", ".join(session.public_id for session in found[:5])
-            raise AmbiguousSession(f"{name!r} could be {ids}{', …' * (len(found) > 5)}. Type more.")
+            raise AmbiguousSession(name, found)
     raise UnknownSession(
         f"There is no session {name[:200]!r}. `context-explorer sessions list --all` shows the ids."
     )

@@ -34,6 +34,10 @@ def _reads_json(request: HttpRequest) -> bool:
     return is_api(request) or not from_browser
 
 
+def _is_navigation(request: HttpRequest) -> bool:
+    return "HX-Request" not in request.headers and "text/html" in request.headers.get("Accept", "")
+
+
 def error_response(
     request: HttpRequest, status: int, message: str, *, page: bool = True
 ) -> HttpResponse:
@@ -99,7 +103,7 @@ class ExplainedErrors(Middleware):
         status = as_refusal(error).status
         if isinstance(error, Unagreed):
             return HttpResponse(render_to_string("consent_dialog.html", error.shown), status=status)
-        if is_api(request) or status == HTTPStatus.NOT_FOUND:
+        if is_api(request) or status == HTTPStatus.NOT_FOUND or _is_navigation(request):
             return error_response(request, status, str(error))
         # The page shows plain text beside what was pressed.
         return HttpResponse(str(error), "text/plain; charset=utf-8", status)

@@ -51,6 +51,16 @@ def test_a_missing_member_is_shown_as_missing(project):
         run("show", "broken")
 
 
+def test_an_ambiguous_member_is_shown_with_what_it_could_be(project):
+    ClaudeLog(twin := f"{SESSION[:8]}-twin").turn("fix the tax").write()
+    (folder := project / ".umwelten" / "explorations").mkdir(parents=True)
+    (folder / "short.json").write_text(json.dumps({"members": [SESSION[:8]]}))
+
+    assert "ambiguous" in run("show", "short")
+    (member,) = run("show", "short", "--json")["members"]
+    assert sorted(member["couldBe"]) == [f"claude-code:{SESSION}", f"claude-code:{twin}"]
+
+
 def test_one_saved_in_another_folder_is_found(tmp_path_factory):
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     run("save", "Away", SESSION, "--project", elsewhere)

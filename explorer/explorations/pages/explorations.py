@@ -12,17 +12,19 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from explorer.common.errors import Refusal, invalid_if
 from explorer.explorations.exploration import Exploration, Member
 from explorer.explorations.inferred import infer_groups
-from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.explorations.lookup import UnknownSession, resolve, sessions_named
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of, url_of
 from explorer.explorations.pages.filters import Filters
 from explorer.explorations.pages.session_list import rows_for
+from explorer.explorations.saved.manifest import ManifestError
 from explorer.explorations.saved.membership import (
     all_saved,
     folders_for,
     members_of,
     save_in,
     sessions_of,
+    store_in,
     writing_manifest,
 )
 from explorer.explorations.saved.store import SavedExplorationStore
@@ -66,7 +68,10 @@ def inferred(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def exploration(request: HttpRequest) -> HttpResponse:
-    chosen = exploration_at(request.GET)
+    try:
+        chosen = exploration_at(request.GET)
+    except ManifestError as error:
+        return render(request, "explorations/broken.html", {"error": error}, status=error.status)
     members = members_of(chosen)
     sessions = sorted({s for _, s in members if s}, key=lambda s: (s.started_at, s.pk))
     named = {session.pk: member for member, session in members if session}
@@ -74,7 +79,7 @@ def exploration(request: HttpRequest) -> HttpResponse:
         "exploration": chosen,
         "address": query_of(chosen),
         "members": [(named[row.session.pk], row) for row in rows_for(sessions)],
-        "missing": [member for member, session in members if not session],
+        "missing": [(m, sessions_named(m.source_session_id)) for m, s in members if not s],
         "tools": sorted({session.source for session in sessions}),
         "beats": sum(session.beat_count for session in sessions),
         "tokens": sum(session.context_tokens for session in sessions),
@@ -86,11 +91,10 @@ def exploration(request: HttpRequest) -> HttpResponse:
 def save(request: HttpRequest) -> HttpResponse:
     """Names an Exploration, or adds its members to one that has a name."""
     chosen = exploration_at(request.GET)
-    folders = folders_for(sessions_of(chosen))
+    folders = folders_for(sessions := sessions_of(chosen))
     if request.method == "GET":
-        ids = {member.source_session_id for member in chosen.members}
         others = [
-            (each, query_of(each), ids <= {member.source_session_id for member in each.members})
+            (each, query_of(each), set(sessions) <= set(sessions_of(each)))
             for each in all_saved()[0]
         ]
         shown = {"exploration": chosen, "folders": folders, "others": others}
@@ -109,17 +113,14 @@ def save(request: HttpRequest) -> HttpResponse:
 @require_safe
 def candidates(request: HttpRequest) -> HttpResponse:
     """The sessions that could be added, by words of their title or by id."""
-    ids = [member.source_session_id for member in exploration_at(request.GET).members]
+    members = sessions_of(exploration_at(request.GET))
     typed = _MembersForm.read(request.GET)["find"]
-    sessions = SourceSession.objects.matching().top_level().exclude(public_id__in=ids)
+    sessions = SourceSession.objects.matching().top_level().exclude(pk__in=[m.pk for m in members])
     for word in typed.split()[:12]:
         sessions = sessions.filter(title__icontains=word)
     found = list(sessions.defer("files")[:_CANDIDATES_SHOWN]) if typed else []
     if typed and not found:
-        try:
-            found = [resolve(typed)]
-        except UnknownSession:
-            found = []
+        found = [session for session in sessions_named(typed) if session not in members]
     shown = {"sessions": found, "typed": typed, "address": request.GET.urlencode()}
     return render(request, "explorations/candidates.html", shown)
 
@@ -143,4 +144,4 @@ def change(request: HttpRequest) -> HttpResponse:
 def _manifest_of(exploration: Exploration) -> tuple[SavedExplorationStore, str]:
     if not exploration.path or not exploration.project:
         raise Refusal("This Exploration is not saved. Give it a name first.")
-    return SavedExplorationStore(exploration.project), exploration.path.name
+    return store_in(exploration.project), exploration.path.name

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explorer.common.errors import Refusal
 from explorer.explorations.exploration import Exploration, Member
-from explorer.explorations.lookup import UnknownSession, resolve
+from explorer.explorations.lookup import sessions_named
 from explorer.explorations.models import SourceSession
 from explorer.explorations.saved.manifest import ManifestError
 from explorer.explorations.saved.store import SavedExplorationStore, newest_first
@@ -17,8 +17,19 @@ from explorer.runs.store.setups import remember
 _FOLDERS = "exploration_folders"
 
 
+class _Store(SavedExplorationStore):
+    def _whole_id(self, source_session_id: str) -> str:
+        session = _by_short_id(source_session_id)
+        return session.public_id if session else source_session_id
+
+
+def store_in(project: str | Path) -> SavedExplorationStore:
+    """A store that knows a short id and the whole one for the same member."""
+    return _Store(project)
+
+
 def members_of(exploration: Exploration) -> list[tuple[Member, SourceSession | None]]:
-    """Each member with its session, or `None` if that is missing."""
+    """Each member with its session, or `None` if that is missing or the id fits several."""
     ids = [member.source_session_id for member in exploration.members]
     exact = SourceSession.objects.in_bulk(ids, field_name="public_id")
     return [
@@ -35,7 +46,7 @@ def sessions_of(exploration: Exploration) -> list[SourceSession]:
 
 def save_in(project: str | Path, exploration: Exploration, name: str) -> Exploration:
     """Saves an Exploration, and remembers the folder so that `all_saved` finds it."""
-    store = SavedExplorationStore(project)
+    store = store_in(project)
     with writing_manifest():
         saved = store.save(exploration, name)
     remember(**{_FOLDERS: sorted({*_remembered(), str(store.project)})})
@@ -90,7 +101,5 @@ def _remembered() -> list[str]:
 
 
 def _by_short_id(name: str) -> SourceSession | None:
-    try:
-        return resolve(name)
-    except UnknownSession:
-        return None
+    found = sessions_named(name)
+    return found[0] if len(found) == 1 else None

@@ -93,7 +93,7 @@ class SavedExplorationStore:
                 "id": f"exp-saved-{uuid.uuid4()}",
                 "name": name,
                 "saved": datetime.now(UTC).isoformat().replace("+00:00", "Z"),
-                "members": _new_members(exploration.members, known=()),
+                "members": self._new_members(exploration.members, known=()),
             }
             return _write(self._free_path(_slug(name)), document)
 
@@ -101,7 +101,7 @@ class SavedExplorationStore:
         """Adds those that it does not have yet."""
         with _writing:
             manifest = read_manifest(path := self._path_of(name))
-            if not (added := _new_members(members, known=manifest.exploration.members)):
+            if not (added := self._new_members(members, known=manifest.exploration.members)):
                 return manifest.exploration
             manifest.document["members"] += added
             return _write(path, manifest.document)
@@ -111,7 +111,8 @@ class SavedExplorationStore:
         with _writing:
             manifest = read_manifest(path := self._path_of(name))
             pairs = zip(manifest.document["members"], manifest.exploration.members, strict=True)
-            staying = [entry for entry, m in pairs if m.source_session_id != source_session_id]
+            leaving = self._whole_id(source_session_id)
+            staying = [e for e, m in pairs if self._whole_id(m.source_session_id) != leaving]
             return _write(path, manifest.document | {"members": staying})
 
     def replace(self, name: str, source_session_id: str, member: Member) -> Exploration:
@@ -128,6 +129,17 @@ class SavedExplorationStore:
     def delete(self, name: str) -> None:
         with _writing:
             self._path_of(name).unlink()
+
+    def _whole_id(self, source_session_id: str) -> str:
+        """With no database to tell what a short id stands for, it stands for itself."""
+        return source_session_id
+
+    def _new_members(
+        self, members: Iterable[Member], known: Iterable[Member]
+    ) -> builtins.list[Json]:
+        taken = {self._whole_id(member.source_session_id) for member in known}
+        by_id = {self._whole_id(member.source_session_id): member for member in members}
+        return [member.to_json() for key, member in by_id.items() if key not in taken]
 
     def _path_of(self, name: str) -> Path:
         path = self.get(name).path
@@ -167,12 +179,6 @@ def _slug(name: str) -> str:
     kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in _folded(name))
     slug = "-".join("".join(kept).split())[:_SLUG_LENGTH].rstrip("-") or "exploration"
     return f"{slug}-exploration" if _WINDOWS_DEVICE.fullmatch(slug) else slug
-
-
-def _new_members(members: Iterable[Member], known: Iterable[Member]) -> list[Json]:
-    taken = {member.source_session_id for member in known}
-    by_id = {member.source_session_id: member for member in members}
-    return [member.to_json() for key, member in by_id.items() if key not in taken]
 
 
 def _write(path: Path, document: Json) -> Exploration:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from rich.table import Column
 
-from compaction.context.json_values import Json
+from compaction.context.json_values import Json, known
 from compaction.context.text import count
 from explorer.console import command
 from explorer.console.output import (
@@ -13,8 +13,10 @@ from explorer.console.output import (
     utc_time,
 )
 from explorer.explorations.catalog import find_exploration, gather, inferred_in, saved_in
-from explorer.explorations.lookup import short_id
+from explorer.explorations.exploration import Member
+from explorer.explorations.lookup import sessions_named, short_id
 from explorer.explorations.models import SourceSession
+from explorer.explorations.saved.manifest import ManifestError
 from explorer.explorations.saved.membership import members_of, save_in
 from explorer.management.sessions.subcommand import (
     Invocation,
@@ -56,6 +58,7 @@ def _add_show_arguments(parser: ArgumentParser) -> None:
 
 def _list(call: Invocation) -> None:
     options, out = call.options, call.out
+    broken: list[ManifestError] = []
     if options.inferred:
         found = inferred_in(options.project)
     else:
@@ -66,6 +69,7 @@ def _list(call: Invocation) -> None:
         out.json([each.to_json() for each in found])
     elif not found:
         hint = "None is saved. Name one with `context-explorer explorations save NAME ID...`."
+        hint = "No other is saved." if broken else hint
         out.text("No sessions seem to belong together." if options.inferred else hint)
     elif options.inferred:
         rows = [(e.id, number(len(e.members)), e.name, ", ".join(e.reasons)) for e in found]
@@ -89,7 +93,7 @@ def _show(call: Invocation) -> None:
     exploration = find_exploration(options.name, options.project)
     members = members_of(exploration)
     if options.json:
-        resolved = [member.to_json() | _state(session) for member, session in members]
+        resolved = [member.to_json() | _state(member, session) for member, session in members]
         out.json(exploration.to_json() | {"members": resolved})
         return
     out.text(exploration.name, "bold")
@@ -102,14 +106,27 @@ def _show(call: Invocation) -> None:
     rows = [
         (short_id(s), s.source, utc_time(s.updated_at), number(s.beat_count), one_line(s.title))
         if s
-        else (m.source_session_id, m.source, "missing", number(None), one_line(m.label))
+        else (m.source_session_id, m.source, _absence(m), number(None), one_line(m.label))
         for m, s in members
     ]
     out.table([Column("Id", no_wrap=True), "Tool", "Updated", *figures("Beats"), "Title"], rows)
+    for member, session in members:
+        if not session and (meant := _meant_by(member)):
+            out.note(f"{member.source_session_id} could be {', '.join(meant)}. Lengthen it.")
 
 
-def _state(session: SourceSession | None) -> Json:
-    return {"missing": False, "session": session.to_json()} if session else {"missing": True}
+def _meant_by(member: Member) -> list[str]:
+    return [session.public_id for session in sessions_named(member.source_session_id)]
+
+
+def _absence(member: Member) -> str:
+    return "ambiguous" if _meant_by(member) else "missing"
+
+
+def _state(member: Member, session: SourceSession | None) -> Json:
+    if session:
+        return {"missing": False, "session": session.to_json()}
+    return known(missing=True, couldBe=_meant_by(member) or None)
 
 
 _SUBCOMMANDS = (
