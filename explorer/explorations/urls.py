@@ -6,6 +6,7 @@ from explorer.explorations.pages import (
     follow,
     intake,
     new_run,
+    newest,
     overall_usage,
     session,
     session_list,
@@ -16,6 +17,7 @@ SESSION = "sessions/<int:pk>"
 
 urlpatterns = [
     path("", session_list.index, name="index"),
+    path("newest", newest.sessions, name="newest"),
     path("sync", intake.status, name="sync"),
     path("follow", follow.session_list, name="follow-list"),
     path("skipped", intake.skipped, name="skipped"),

@@ -97,7 +97,7 @@ def test_stop_ends_the_request(site, page, visit):
     page.get_by_role("button", name="Stop").click()
 
     expect(page.locator(".digesting")).to_have_count(0)
-    page.get_by_role("link", name="Facts").click()
+    page.goto(f"{page.url}/facts")
     expect(page.get_by_role("heading", name="Not digested yet")).to_be_visible()
     wait_until(lambda: site[1].closed_early)
 
@@ -163,7 +163,7 @@ def test_an_answer_that_a_reload_cuts_off_keeps_its_words(site, page, visit):
 def test_a_failed_stage_is_not_called_empty(site, page, visit):
     site[1].script = script(facts="I cannot.")
     visit("id/claude-code:failing")
-    page.get_by_role("link", name="Facts").click()
+    page.goto(f"{page.url}/facts")
     page.get_by_role("button", name="Digest this session").click()
 
     expect(page.locator(".panel.empty")).to_contain_text("The facts stage failed")

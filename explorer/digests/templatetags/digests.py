@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from django import template
 
 from explorer.digests.links import link_to
+from explorer.digests.models import Digest
 from explorer.digests.ranked_search import Ranked, rank
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.filters import Filters
@@ -31,6 +32,11 @@ def digest_failure(session: SourceSession) -> str:
     from explorer.digests.pages.jobs import DigestJob
 
     return DigestJob.note(str(session.pk))
+
+
+@register.simple_tag
+def any_digests() -> bool:
+    return Digest.objects.exists()
 
 
 @register.filter

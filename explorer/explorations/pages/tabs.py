@@ -22,13 +22,17 @@ class Tab:
     applies: Callable[[SourceSession], bool] = lambda session: True
 
 
+def _is_digested(session: SourceSession) -> bool:
+    return hasattr(session, "digest")
+
+
 TABS = (
     Tab("session", "Usage", "u"),
     Tab("about", "Overview", "o"),
     Tab("beats", "Beats", "b"),
-    Tab("phases", "Phases", "h"),
-    Tab("facts", "Facts", "f"),
-    Tab("diff", "Diff", "d"),
+    Tab("phases", "Phases", "h", _is_digested),
+    Tab("facts", "Facts", "f", _is_digested),
+    Tab("diff", "Diff", "d", _is_digested),
     Tab("transcript", "Transcript", "v"),
     Tab("compactions", "Compactions", "c", lambda session: session.compactions > 0),
 )
@@ -50,10 +54,7 @@ def render_tab(
     request: HttpRequest, session: SourceSession, template: str, shown: dict[str, Any]
 ) -> HttpResponse:
     """The template extends `explorations/session.html`, and fills its block `tab`."""
-    tabs = [
-        (tab, reverse(f"explorations:{tab.name}", args=[session.pk]))
-        for tab in TABS
-        if tab.applies(session)
-    ]
+    every = ((tab, reverse(f"explorations:{tab.name}", args=[session.pk])) for tab in TABS)
+    tabs = [(tab, url) for tab, url in every if tab.applies(session) or url == request.path]
     following = {"mark": session_mark(session), "is_behind": is_behind(session)}
     return render(request, template, {"session": session, "tabs": tabs, **following, **shown})
