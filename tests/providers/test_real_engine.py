@@ -47,7 +47,7 @@ async def test_another_prompt_does_not_evict_the_cache(small_model):
 
 
 async def test_an_overflow_is_named(small_model):
-    assert (await failure_of(small_model, [user("word " * 9000)])).kind == "overflow"
+    assert (await failure_of(small_model, [user("a " * 9000)])).kind == "overflow"
 
 
 async def test_it_wants_its_key(small_model):

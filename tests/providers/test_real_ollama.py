@@ -42,7 +42,7 @@ async def test_a_turn_and_its_fan_out(ollama):
 
 
 async def test_a_long_context_is_refused_not_truncated(ollama):
-    long = [user("word " * 2 * WINDOW), assistant("Noted."), user("And?")]
+    long = [user("a " * 2 * WINDOW), assistant("Noted."), user("And?")]
     assert (await failure_of(open_model(ollama, window=WINDOW), long)).kind == "overflow"
 
 
