@@ -2,10 +2,14 @@
 
 import re
 from datetime import datetime
+from pathlib import Path
 
 from django import template
 from django.utils.html import format_html
 
+from explorer.explorations.models import SourceSession
+from explorer.explorations.sync.identity import is_upload
+from explorer.explorations.sync.uploads import Upload
 from explorer.transcripts.registry import SOURCES
 from explorer.usage.items import path_end
 from explorer.web.charts import compact_number
@@ -19,6 +23,12 @@ register.filter("compact", compact_number)
 @register.filter
 def tool_label(source: str) -> str:
     return SOURCES[source].label if source in SOURCES else source
+
+
+@register.filter
+def upload(session: SourceSession) -> Upload | None:
+    is_kept = session.file_id and is_upload(session.path) and Path(session.path).is_file()
+    return Upload.at(Path(session.path)) if is_kept else None
 
 
 @register.filter
