@@ -31,9 +31,9 @@ def link() -> None:
     totals.add_subagents()
 
 
-def unsettle_copies_of(session: SourceSession) -> None:
-    """Before it is deleted, so that another holder of its calls comes to count them."""
-    holders = CallRow.objects.filter(copy_of=session).values("session")
+def unsettle_copies_of(sessions: list[SourceSession]) -> None:
+    """Before they are deleted, so that another holder of their calls comes to count them."""
+    holders = CallRow.objects.filter(copy_of__in=sessions).values("session")
     SourceSession.objects.filter(pk__in=holders).update(shared_output_tokens=None)
 
 

@@ -42,6 +42,7 @@ Columns = dict[str, Any]
 _BATCH_ROWS = 2000
 _BATCH_CHARS = 2_000_000
 _BATCH_SESSIONS = 200
+_DELETED_ROWS = 500
 _BEAT_COLUMNS = [field.name for field in fields(Beat)]
 _beat_values = attrgetter(*_BEAT_COLUMNS)
 _REPLACED: dict[type[Model], tuple[Sequence[str], Callable[[Rows], Iterable[Iterable[Any]]]]] = {
@@ -160,13 +161,18 @@ class Writer:
 
 def delete(sessions: QuerySet[SourceSession]) -> int:
     """Removes sessions, with their entries, Beats and whatever else is keyed to them."""
-    doomed = list(sessions)
+    doomed = list(sessions.only("public_id", "entry_count"))
+    batch: list[SourceSession] = []
     for session in doomed:
-        SourceSession.objects.filter(pk=session.pk).update(entry_count=0, revision="")
-        _delete_entries(session, 0, session.entry_count)
-        with take_turn():
-            kinship.unsettle_copies_of(session)
-            session.delete()
+        if session.entry_count > _DELETED_ROWS:
+            SourceSession.objects.filter(pk=session.pk).update(entry_count=0, revision="")
+            _delete_entries(session, 0, session.entry_count)
+        batch.append(session)
+        if session is doomed[-1] or sum(each.entry_count + 1 for each in batch) > _DELETED_ROWS:
+            with take_turn():
+                kinship.unsettle_copies_of(batch)
+                SourceSession.objects.filter(pk__in=[each.pk for each in batch]).delete()
+            batch = []
     if doomed:
         kinship.link()
     return len(doomed)
@@ -187,7 +193,7 @@ def _keep_same_entries(stored: SourceSession, entries: list[EntryValues]) -> int
 
 
 def _delete_entries(session: SourceSession, start: int, end: int) -> None:
-    for position in reversed(range(start, end, _BATCH_ROWS // 4)):
+    for position in reversed(range(start, end, _DELETED_ROWS)):
         with take_turn():
             EntryRow.objects.filter(session=session, position__gte=position).delete()
 
