@@ -10,6 +10,7 @@ from explorer.explorations.pages import (
     overall_usage,
     session,
     session_list,
+    uploads,
     usage,
 )
 
@@ -21,7 +22,10 @@ urlpatterns = [
     path("sync", intake.status, name="sync"),
     path("follow", follow.session_list, name="follow-list"),
     path("skipped", intake.skipped, name="skipped"),
-    path("upload", intake.upload, name="upload"),
+    path("upload", uploads.upload, name="upload"),
+    path("upload/progress", uploads.progress, name="upload-progress"),
+    path("uploads", uploads.listing, name="uploads"),
+    path("uploads/<str:name>/delete", uploads.delete, name="upload-delete"),
     path("usage", overall_usage.page, name="usage"),
     path("usage.csv", overall_usage.download, {"suffix": "csv"}, "usage-csv"),
     path("usage.json", overall_usage.download, {"suffix": "json"}, "usage-json"),

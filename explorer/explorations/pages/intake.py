@@ -1,18 +1,16 @@
-"""Getting sessions in: the background sync's progress, what it skipped, and uploads."""
+"""Getting sessions in: the background sync's progress, and what it skipped."""
 
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
-from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
+from django.views.decorators.http import require_http_methods, require_safe
+from django_htmx.http import trigger_client_event
 
 from explorer.common.threads import on_loop
-from explorer.explorations.models import SessionFolder, SourceSession
+from explorer.explorations.models import SessionFolder
 from explorer.explorations.sync.background import latest_sync, start_sync
 from explorer.explorations.sync.syncer import SyncReport, problems
-from explorer.explorations.sync.uploads import add_upload
-from explorer.transcripts.base.files import TranscriptError
 
 CHANGED = "sessions-changed"
 """The event on which a list looks for changes at once."""
@@ -47,18 +45,3 @@ def skipped(request: HttpRequest) -> HttpResponse:
         "folders": SessionFolder.objects.all(),
     }
     return render(request, "explorations/skipped.html", shown)
-
-
-@require_POST
-def upload(request: HttpRequest) -> HttpResponse:
-    sessions: list[SourceSession] = []
-    refused: list[tuple[str, str]] = []
-    for file in request.FILES.getlist("files"):
-        try:
-            sessions += add_upload(file.name or "", file.chunks())
-        except TranscriptError as error:
-            refused.append((file.name or "", str(error)))
-    if len(sessions) == 1 and not refused:
-        return HttpResponseClientRedirect(sessions[0].get_absolute_url())
-    shown = {"sessions": sessions, "refused": refused}
-    return trigger_client_event(render(request, "explorations/uploaded.html", shown), CHANGED)
