@@ -139,6 +139,14 @@ def test_any_field_may_have_the_wrong_type(save, odd):
         assert [rows_of(each, path) for each in read_sessions(Reading(path), SOURCES[source])]
 
 
+def test_an_unknown_block_is_counted_only_if_it_says_something(save):
+    for block, lost in (({"type": "budget"}, 0), ({"type": "aside", "text": "Psst."}, 1)):
+        chat = from_claude()
+        chat["chat_messages"][1]["content"] += (block,)
+        read_file(save([chat]), skipped := Counter())
+        assert skipped.total() == lost
+
+
 def test_messages_above_a_missing_one_are_counted(save):
     chat = chatgpt("a", "one", "oak", "two", "elm")
     del chat["mapping"]["2"]

@@ -12,6 +12,7 @@ from explorer.transcripts.exports.branches import walk
 from explorer.transcripts.exports.chat import Chat, export_source
 
 _ROOT = "00000000-0000-4000-8000-000000000000"
+_READ_BLOCKS = ("text", "thinking", "tool_use", "tool_result")
 
 
 def _fill(chat: Chat, conversation: Json) -> None:
@@ -34,6 +35,8 @@ def _fill(chat: Chat, conversation: Json) -> None:
         if turns[key].get("sender") not in ("human", "assistant"):
             chat.reading.skipped[UNKNOWN_TYPE] += 1
             continue
+        if is_live and any(map(_is_lost, mappings(turns[key].get("content")))):
+            chat.reading.skipped[UNKNOWN_TYPE] += 1
         for message in _messages(turns[key]):
             (chat.add if is_live else chat.abandon)(message)
 
@@ -49,6 +52,11 @@ def _messages(turn: Json) -> Iterator[Message]:
             yield from anthropic.read_results(list(run))
         else:
             yield anthropic.read_reply(list(run))
+
+
+def _is_lost(block: Json) -> bool:
+    """Other blocks, such as a token budget, are bookkeeping unless they say something."""
+    return block.get("type") not in _READ_BLOCKS and bool(block.get("text") or block.get("content"))
 
 
 def _attached(turn: Json) -> Iterator[str]:
