@@ -2,7 +2,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.commands import migrate
-from django.db import connection
+from django.db import connection, transaction
 from filelock import FileLock
 
 from explorer.common.backups import back_up
@@ -22,7 +22,10 @@ class Command(migrate.Command):
                 only_looking = options["plan"] or options["check_unapplied"]
                 if (needs_migrating() or options["migration_name"]) and not only_looking:
                     self.prepare()
-                super().handle(*args, **options)
+                # Django records a migration after committing it, and a kill in between would leave
+                # a database that no start can open. SQLite turns its checks off only beforehand.
+                with connection.constraint_checks_disabled(), transaction.atomic():
+                    super().handle(*args, **options)
         except OSError as error:
             raise Refusal(unusable_folder(settings.DATA_DIR, error)) from error
 
