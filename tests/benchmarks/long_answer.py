@@ -1,11 +1,14 @@
-"""An answer of up to 20,000 tokens at 200 a second, watched in Chromium."""
+"""An answer of up to 20,000 tokens at 200 a second, watched in Chromium.
+
+The rows of a checkout named by `--beside` follow this one's.
+"""
 
 import time
 
 import psutil
 from playwright.sync_api import sync_playwright
 
-from tests.benchmarks.rig import instant_app, streaming
+from tests.benchmarks.rig import commands, instant_app, streaming
 from tests.support.browser import launch
 from tests.support.runs import ApiRun
 
@@ -45,12 +48,14 @@ def measure(server, browser, tokens):
 
 
 def main():
+    compared = commands(__doc__)
     print("| Tokens | A second | The page's lag at the end | Sent | Server CPU | Page busy |")
     print("|---|---|---|---|---|---|")
-    with instant_app() as server, sync_playwright() as playwright:
-        browser = launch(playwright)
-        for tokens in (5_000, 20_000):
-            measure(server, browser, tokens)
+    for command in compared:
+        with instant_app(command) as server, sync_playwright() as playwright:
+            browser = launch(playwright)
+            for tokens in (5_000, 20_000):
+                measure(server, browser, tokens)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from time import monotonic
 
-LONGEST_PAUSE = 0.25
+LONGEST_PAUSE = 1 / 3
 _SLOWEST, _FASTEST = 80, 600
 """Chunks a second. A slower stream is read along with, and a faster one comes in batches anyway."""
 
@@ -40,4 +40,4 @@ class Paced:
         age = monotonic() - self._began
         if age < 0.5 or not _SLOWEST < (speed := self._count / age) < _FASTEST:
             return 0
-        return min(age / 50, speed / 750, LONGEST_PAUSE)
+        return min(age / 50, speed / 500, LONGEST_PAUSE)
