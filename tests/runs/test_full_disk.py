@@ -45,7 +45,8 @@ def test_the_answer_is_kept_and_the_run_goes_on(app, model):
     run = ApiRun(app)
     with answered_on_a_full_disk(run, model):
         refused = run.post("ask", text="While full")
-        assert (refused.status_code, "disk" in refused.json()["error"]) == (503, True)
+        assert refused.status_code == 503
+        assert str(app.data_dir) in refused.json()["error"]
     during, after = run.ask("After")[-1]["run"]["turns"]
     assert (during["status"], during["assistantText"]) == ("interrupted", "Some more")
     assert (after["userText"], after["status"]) == ("After", "complete")

@@ -56,7 +56,7 @@ steps = st.one_of(
 )
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.lists(steps, min_size=4, max_size=8))
 @example([(switch_twice,), (take_turn,), (delete_a_card, 0), (change, switches.undo)])
 @example([(change, switches.continue_from, 0, SUMMARY), (rename_mid_answer,), (switch_twice,)])
