@@ -82,16 +82,17 @@ def test_a_large_context_with_no_known_price_waits(app):
     assert "cost unknown" in asked.text
 
 
-def test_a_renamed_cloud_model_is_not_taken_for_free(app, model):
-    model.routes["/api/show"] = {"remote_host": "https://ollama.com:443"}
+def test_a_renamed_cloud_model_is_not_taken_for_free(app, model, monkeypatch):
+    monkeypatch.setitem(model.routes, "/api/show", {"remote_host": "https://ollama.com:443"})
     assert press(app, "/ask", answer_model="ollama/renamed", text=LONG * 3).status_code == 402
 
 
-def test_the_price_comes_with_a_caution_if_the_context_may_not_fit(app, model):
-    model.routes["/api/show"] = {
+def test_the_price_comes_with_a_caution_if_the_context_may_not_fit(app, model, monkeypatch):
+    shown = {
         "remote_host": "https://ollama.com:443",
         "model_info": {"general.architecture": "llama", "llama.context_length": 8192},
     }
+    monkeypatch.setitem(model.routes, "/api/show", shown)
     asked = words(press(app, "/ask", answer_model="ollama/narrow", text=LONG * 3).text)
     assert "may not fit the window of ollama/narrow, which is 8,192. To compact it" in asked
 

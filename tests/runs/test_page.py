@@ -247,9 +247,11 @@ def test_hostile_markup_stays_inert_everywhere(app, model, new_page):
     assert page.evaluate("window.hacked") is None
 
 
-def test_a_pasted_megabyte_works_on_a_phone(app, model, new_page):
+def test_a_pasted_megabyte_works_on_a_phone(app, model, new_page, monkeypatch):
+    monkeypatch.setattr(model, "models", ["wide"])
+    monkeypatch.setattr(model, "window", 1_000_000)
     page = new_page(viewport={"width": 390, "height": 800})
-    page.goto(ApiRun(app).url)
+    page.goto(ApiRun(app, answerModel="vllm/wide").url)
     question = "Ein längerer Satz mit Umlauten, noch einmal.\n" * 23_000
     page.locator("#composer textarea").evaluate("(field, text) => field.value = text", question)
     page.get_by_role("button", name="Ask", exact=True).click()
