@@ -14,6 +14,11 @@ def strategies() -> list[Strategy]:
     return list(_registry().values())
 
 
+def free_strategy_ids() -> list[str]:
+    """The strategies that need no model."""
+    return [strategy.id for strategy in strategies() if not strategy.uses_model]
+
+
 def get_strategy(id: str) -> Strategy:
     registry = _registry()
     if id not in registry:

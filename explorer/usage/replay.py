@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-import compaction
 from compaction import Compaction, CompactionError, Message, compact
 from compaction.context.json_values import Json, known
 from compaction.context.text import count
 from compaction.context.validity import repair
 from compaction.economics import payback
+from compaction.registry import free_strategy_ids
 from compaction.scorecard import Scorecard, score
 from explorer.common.errors import Invalid
 from explorer.common.figures import amount, percent, rough_dollars
@@ -107,11 +107,6 @@ class Outlook:
         )
 
 
-def free_strategies() -> list[str]:
-    """Those that need no model."""
-    return [each.id for each in compaction.strategies() if not each.uses_model]
-
-
 def default_threshold(contents: Contents) -> int:
     """Half of the largest prompt, at most the usual one, and well above the first prompt."""
     sizes = [step.tokens for step in contents.steps]
@@ -188,7 +183,7 @@ async def outlook(
 
 
 def _check(strategy: str, contents: Contents) -> None:
-    if strategy not in (choices := free_strategies()):
+    if strategy not in (choices := free_strategy_ids()):
         raise Invalid(f"A replay takes a strategy that needs no model: {', '.join(choices)}.")
     if not contents.is_counted:
         raise Invalid("This session records no token counts, so its calls cannot be replayed.")

@@ -8,6 +8,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
+from compaction.registry import free_strategy_ids
 from explorer.common.scores import Scores
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import ContentsRow, SourceSession
@@ -82,7 +83,7 @@ def what_if(request: HttpRequest, pk: int) -> HttpResponse:
     shown = {
         "session": session,
         "replay": past,
-        "strategies": replay.free_strategies(),
+        "strategies": free_strategy_ids(),
         "scores": Scores.of(past.scorecard),
         "chart": _replay_chart(contents, past) if past.cuts else None,
     }

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from compaction import Options, Strategy, get_strategy, strategies
+from compaction import Options, Strategy, get_strategy
 from compaction.context.meter import MeteredModel
 from compaction.context.text import count
+from compaction.registry import free_strategy_ids
 from explorer.common.errors import Invalid, Refusal, invalid_if
 from explorer.common.figures import total_cost
 from explorer.console import command
@@ -80,8 +81,7 @@ class Command(command.Command):
 
 def _strategies(options: Namespace) -> list[Strategy]:
     with invalid_if(ValueError):
-        named = [get_strategy(name) for name in dict.fromkeys(options.strategy or ())]
-    chosen = named or [strategy for strategy in strategies() if not strategy.uses_model]
+        chosen = list(map(get_strategy, dict.fromkeys(options.strategy or free_strategy_ids())))
     if options.model and not any(strategy.uses_model for strategy in chosen):
         raise Invalid("--model needs a strategy that uses one: add --strategy summary-and-ledger.")
     return chosen

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from compaction import strategies, user
+from compaction import user
+from compaction.registry import free_strategy_ids
 from explorer.common.threads import in_database
 from explorer.runs.compare.sweep import options_for
 from explorer.runs.engine import asides
@@ -44,11 +45,10 @@ async def offer(run_id: str, index: int, budget: int | None = None) -> WayIn | N
     budget = budget or max(round(room // 2, -1), 100)
     cards = await in_database(asides.cards_of, source, "fit")
     if not cards or any(c.probe.options.budget != budget or c.pins_since for c in cards):
-        free = [strategy.id for strategy in strategies() if not strategy.uses_model]
         options = options_for(budget)
         try:
             await in_database(asides.clear, source, "fit")
-            cards = await asides.make(source, context, "fit", free, options)
+            cards = await asides.make(source, context, "fit", free_strategy_ids(), options)
         finally:
             await in_database(directory.update, run_id, source.index)
     sized = [(result, card) for card in cards if (result := card.result) and not result.error]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from compaction import strategies
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.meter import subtotals
 from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Usage, unreported
 from compaction.formats.records import to_record
+from compaction.registry import free_strategy_ids
 from explorer.common import limits
 from explorer.common.errors import Busy, Refusal, TooLarge
 from explorer.runs.engine import calibration
@@ -210,7 +210,7 @@ def settle(turns: QuerySet[Turn]) -> None:
 def skip(cards: QuerySet[Card]) -> None:
     """Give up the cards that a dead process left pending. What they had used is not known."""
     waiting = list(cards.filter(status=Card.Status.PENDING).select_related("turn__run"))
-    free = {strategy.id for strategy in strategies() if not strategy.uses_model}
+    free = free_strategy_ids()
     paid: dict[Turn, bool] = {}
     for card in waiting:
         run = card.turn.run
