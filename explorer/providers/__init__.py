@@ -6,6 +6,7 @@ The HTTP client is imported late, since most commands call no model.
 from dataclasses import replace
 
 from compaction.context.model import Model, ModelError, ModelRef
+from compaction.context.usage import Rates
 from explorer.common.threads import in_thread
 from explorer.providers.catalog import NO_THINKING, find_provider
 from explorer.providers.client.endpoint import Endpoint, find_endpoint
@@ -48,6 +49,14 @@ def open_model(
         return model
     chat = replace(endpoint, provider=replace(provider, protocol="openai"))
     return OpenAIModel(model, HttpModel(ref, chat, thinking=thinking, session_key=session_key))
+
+
+def rates_of(ref: ModelRef) -> Rates | None:
+    """A model's prices; `None` if they are unknown or its provider is no longer set up."""
+    try:
+        return open_model(ref).rates()
+    except ModelError:
+        return None
 
 
 async def open_described(ref: ModelRef | str, *, thinking: bool = True) -> Model:

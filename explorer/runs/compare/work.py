@@ -52,7 +52,7 @@ def recover() -> None:
             turn.save(update_fields=["notices"])
             turn.run.touch()
             refs = (turn.run.answer_ref, turn.run.fanout_ref)
-            is_paid = any(turns.abandoned(turn.run, ref).cost_usd is None for ref in refs)
+            is_paid = any(turns.abandoned(ref).cost_usd is None for ref in refs)
             if was_killed and spending == "model" and is_paid:
                 turns.add_overhead(run_id, turn.index, "compare", {})
         Work.dismiss(subject)

@@ -9,12 +9,13 @@ from django.db.models import QuerySet
 from compaction.context.json_values import Json, known
 from compaction.context.messages import Message
 from compaction.context.meter import subtotals
-from compaction.context.model import ModelError, ModelRef
+from compaction.context.model import ModelRef
 from compaction.context.usage import Usage, unreported
 from compaction.formats.records import to_record
 from compaction.registry import free_strategy_ids
 from explorer.common import limits
 from explorer.common.errors import Busy, Refusal, TooLarge
+from explorer.providers import rates_of
 from explorer.runs.engine import calibration
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.evidence import evidence_of
@@ -22,7 +23,6 @@ from explorer.runs.models import Card, Run, Turn
 from explorer.runs.store.cards import keep_last_good
 from explorer.runs.store.contexts import Context, extend_history, live_context, turn_context
 from explorer.runs.store.runs import as_title, get_run, get_turn, join_context
-from explorer.runs.store.setups import open_model
 from explorer.tools import TOOL_SPECS
 from fanout import Probe, ProbeResult
 from fanout.prefix import Prefix
@@ -199,7 +199,7 @@ def settle(turns: QuerySet[Turn]) -> None:
         if turn.answered:
             turn.status = Turn.Status.COMPLETE
         else:
-            usage = abandoned(turn.run, turn.run.answer_ref)
+            usage = abandoned(turn.run.answer_ref)
             turn.status, turn.usage_json = Turn.Status.INTERRUPTED, usage.to_json()
             turn.run.charge(usage)
         turn.save(update_fields=["status", "usage_json"])
@@ -213,8 +213,7 @@ def skip(cards: QuerySet[Card]) -> None:
     free = free_strategy_ids()
     paid: dict[Turn, bool] = {}
     for card in waiting:
-        run = card.turn.run
-        usage = abandoned(run, card.probe.model_ref or run.fanout_ref)
+        usage = abandoned(card.probe.model_ref or card.turn.run.fanout_ref)
         may_have_paid = usage.cost_usd is None and card.probe.strategy_id not in free
         paid[card.turn] = paid.get(card.turn, False) or may_have_paid
     _give_up(waiting)
@@ -232,12 +231,9 @@ def _give_up(cards: Sequence[Card]) -> None:
         keep_last_good(card)
 
 
-def abandoned(run: Run, ref: ModelRef) -> Usage:
+def abandoned(ref: ModelRef) -> Usage:
     """The usage of a call that a dead process left: unknown, unless its model is free."""
-    try:
-        return unreported(open_model(run, ref).rates())
-    except ModelError:
-        return Usage()
+    return unreported(rates_of(ref))
 
 
 def _record_answer(turn: Turn, answer: Answer) -> Run:

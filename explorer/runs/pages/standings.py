@@ -7,10 +7,10 @@ from functools import cached_property
 from compaction import Usage, strategies
 from compaction.formats.records import from_record
 from compaction.quiz import Answer, Question, Score
+from explorer.providers import rates_of
 from explorer.runs.compare.trials import obstacle_to
 from explorer.runs.compare.work import Work
 from explorer.runs.engine import asides
-from explorer.runs.engine.evidence import answer_rates
 from explorer.runs.models import Card, Turn
 from explorer.runs.pages.presenters import Step, steps_of
 from explorer.runs.store.records import FULL, Attempt, Comparison
@@ -130,7 +130,8 @@ class Standings:
     @property
     def question_cost(self) -> Usage:
         """The estimated cost of one quiz question under every context, uncached."""
-        tokens, rates = sum(entry.tokens or 0 for entry in self.made), answer_rates(self.turn.run)
+        tokens = sum(entry.tokens or 0 for entry in self.made)
+        rates = rates_of(self.turn.run.answer_ref)
         return Usage(prompt=tokens, cost_usd=tokens * rates.input if rates else None)
 
     @property

@@ -6,10 +6,9 @@ from statistics import median
 from typing import Self
 
 from compaction.context.json_values import Json, known
-from compaction.context.model import ModelError, ModelRef
 from compaction.context.usage import Rates
-from explorer import providers
 from explorer.common.figures import duration, number
+from explorer.providers import rates_of
 from explorer.runs.report.calls import Call
 from explorer.usage.sums import Sum
 from explorer.usage.totals import Totals
@@ -86,18 +85,11 @@ class Savings:
         if not cached:
             return cls(None, None)
         models = {call.model for call in cached}
-        rates = {model: _rates(model) for model in models}
+        rates = {model: rates_of(model) for model in models}
         speeds = {m: _ms_per_token([call for call in calls if call.model == m]) for m in models}
         usd = Sum.of(_usd_saved(call, rates[call.model]) for call in cached)
         ms = Sum.of((speed := speeds[c.model]) and speed * (c.usage.cached or 0) for c in cached)
         return cls(usd.exact, ms.exact)
-
-
-def _rates(model: ModelRef) -> Rates | None:
-    try:
-        return providers.open_model(model).rates()
-    except ModelError:
-        return None
 
 
 def _usd_saved(call: Call, rates: Rates | None) -> float | None:
