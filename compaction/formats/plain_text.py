@@ -18,7 +18,7 @@ def full_text(message: Message) -> str:
         return _ESCAPE.sub(lambda found: _ESCAPED[found[1]], message.text)
     if not message.tool_calls:
         return message.text
-    return "\n".join(filter(None, [message.text, *map(_call_text, message.tool_calls)]))
+    return "\n".join(filter(None, [message.text, *map(call_text, message.tool_calls)]))
 
 
 def transcript(messages: Iterable[Message]) -> str:
@@ -34,7 +34,7 @@ def handoff(messages: Sequence[Message], title: str = "Handoff") -> str:
             continue
         blocks.append(f"## {_speaker(message)}")
         blocks.append(fenced(message.text) if message.role == "tool" else message.text)
-        blocks += [fenced(_call_text(call)) for call in message.tool_calls]
+        blocks += [fenced(call_text(call)) for call in message.tool_calls]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -48,7 +48,7 @@ def _speaker(message: Message) -> str:
     return message.role.capitalize()
 
 
-def _call_text(call: ToolCall) -> str:
+def call_text(call: ToolCall) -> str:
     return "\n".join([f"[calls {call.name}]", *_leaves(call.input)])
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from compaction import Message, assistant, user
 from compaction.context.sizes import estimate_text
 from compaction.context.text import clip
-from compaction.formats.plain_text import full_text
+from compaction.formats.plain_text import call_text
 from explorer.common.redaction import mask
 from explorer.digests.words import stems
 from explorer.transcripts.beats import Beat
@@ -72,7 +72,7 @@ def scene_of(beat: Beat, entries: Iterable[Entry], tool_tokens: int = TOOL_TOKEN
         if entry.kind == "prompt":
             prompt = mask(message.text.strip())
             continue
-        asides = [full_text(assistant("", call)) for call in message.tool_calls]
+        asides = list(map(call_text, message.tool_calls))
         if message.role == "tool":
             asides = [f"[{'error' if message.is_error else 'result'}] {message.text}"]
         elif message.role == "user":

@@ -8,9 +8,9 @@ from math import log
 from typing import NamedTuple
 
 from compaction.context.bridges import is_bridge
-from compaction.context.messages import Message, ToolCall, assistant
+from compaction.context.messages import Message, ToolCall
 from compaction.context.text import parts
-from compaction.formats.plain_text import full_text
+from compaction.formats.plain_text import call_text, full_text
 from compaction.handles import originals
 from compaction.state.reader import read_state
 from explorer.handover.markup import is_recalled
@@ -55,9 +55,7 @@ class Recorded:
 
 @lru_cache(maxsize=20_000)  # A session is read again whenever it grows, mostly unchanged.
 def _cut(message: Message) -> list[tuple[Original, str, str]]:
-    texts: list[tuple[Original, str]] = [
-        (call, full_text(assistant("", call))) for call in message.tool_calls
-    ]
+    texts: list[tuple[Original, str]] = [(call, call_text(call)) for call in message.tool_calls]
     if message.role != "system" and not is_bridge(message):
         texts.append((message, full_text(message) if message.role == "tool" else message.text))
     return [

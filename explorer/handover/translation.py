@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message, assistant
+from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message
 from compaction.context.stand_ins import SUMMARY_HEADING
 from compaction.context.validity import repair
-from compaction.formats.plain_text import full_text
+from compaction.formats.plain_text import call_text
 from explorer.handover.markup import NOTE_TAG, RECORD_TAG, record
 
 _AFRESH = (NOTE_TAG, "<system-reminder>", "<local-command-", "Caveat: The messages below")
@@ -60,4 +60,4 @@ def _pieces(message: Message) -> Iterator[Message]:
     if message.text.strip():
         yield replace(message, tool_calls=())
     for call in message.tool_calls:
-        yield Message("tool", full_text(assistant("", call)))
+        yield Message("tool", call_text(call))

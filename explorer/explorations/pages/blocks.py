@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 from compaction.context.messages import Message, ToolCall
-from compaction.formats.plain_text import full_text
+from compaction.formats.plain_text import call_text, full_text
 from explorer.explorations.models import EntryRow
 from explorer.explorations.search.query import Query, marked
 
@@ -151,7 +151,7 @@ def _best_text(message: Message, query: Query) -> str:
 
 def _arguments(call: ToolCall) -> str:
     """A tool call's arguments without JSON's escapes, as search sees them."""
-    return full_text(Message("assistant", tool_calls=(call,))).partition("\n")[2] or "No arguments."
+    return call_text(call).partition("\n")[2] or "No arguments."
 
 
 def _hint(call: ToolCall) -> str:
