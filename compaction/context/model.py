@@ -112,6 +112,10 @@ ErrorKind = Literal[
 ]  # fmt: skip
 
 
+LASTING_ERRORS: tuple[ErrorKind, ...] = ("config", "unreachable", "missing-model", "auth", "credit")
+"""These would fail the next call too, so a batch stops at them."""
+
+
 class ModelError(Exception):
     """A failed call. Its text names the cause and the remedy."""
 

@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from compaction import Model, ModelError, Usage
 from compaction.context.json_values import Json, known
 from compaction.context.meter import cost_floor
-from compaction.context.model import Event, Notice, Waiting
+from compaction.context.model import LASTING_ERRORS, Event, Notice, Waiting
 from compaction.context.text import count
 from explorer.common.consent import Consent, Estimate
 from explorer.common.threads import in_thread
@@ -28,7 +28,6 @@ from explorer.transcripts.umwelten import RUNS
 logger = logging.getLogger(__name__)
 
 _WORKERS = 4
-_FAILS_EVERY_SESSION = ("config", "unreachable", "missing-model", "auth", "credit")
 
 
 @dataclass
@@ -132,7 +131,7 @@ class Build:
             self.stopped = str(reason)
         except (ModelError, UnusableReply) as error:
             item.error = str(error)
-            if isinstance(error, ModelError) and error.kind in _FAILS_EVERY_SESSION:
+            if isinstance(error, ModelError) and error.kind in LASTING_ERRORS:
                 self.stopped = item.error
         except (SourceSession.DoesNotExist, IntegrityError):
             item.error = "The session was deleted meanwhile."

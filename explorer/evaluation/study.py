@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from compaction import Message, ModelError, Sizer, Strategy, Usage
 from compaction.context.json_values import Json, known
 from compaction.context.meter import MeteredModel, cost_floor
+from compaction.context.model import LASTING_ERRORS
 from compaction.context.text import count
 from compaction.evaluation import Case
 from explorer.common.consent import Consent, Estimate
@@ -17,9 +18,6 @@ from explorer.transcripts.cases import cases_before_prompts, own_compactions
 from explorer.transcripts.transcript import Transcript
 
 Progress = Callable[[int, int], None]
-
-_LASTING = ("config", "unreachable", "missing-model", "auth", "credit")
-"""Failures that would come again at every cut."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +106,7 @@ class Study:
         try:
             outcome = await case.run(strategy.id, cut.budget, model)
         except EXPLAINED as error:
-            is_lasting = isinstance(error, ModelError) and error.kind in _LASTING
+            is_lasting = isinstance(error, ModelError) and error.kind in LASTING_ERRORS
             if is_lasting and not (model and model.usages):
                 raise
             return str(error)
