@@ -12,7 +12,7 @@ from compaction.literals.finder import Kind
 from compaction.literals.loss import literals_in, lost_literals
 from explorer.common.scores import Scores
 from explorer.common.threads import on_own_loop
-from explorer.transcripts.beats import context_of
+from explorer.transcripts.cases import scored_context
 from explorer.transcripts.transcript import Entry
 
 
@@ -49,11 +49,8 @@ class Comparison:
 
 
 def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
-    """The tool's compaction beside the ledger's; `None` if its summary or input is missing.
-
-    The system prompt outlives any compaction, so it is on neither side.
-    """
-    replaced, summary = _said(before), _said([compaction])
+    """The tool's compaction beside the ledger's; `None` if its summary or input is missing."""
+    replaced, summary = scored_context(before), scored_context([compaction])
     if not replaced or not compaction.message.text.strip():
         return None
     options = Options(budget=Sizer().total(summary))
@@ -63,7 +60,3 @@ def compare(before: Sequence[Entry], compaction: Entry) -> Comparison | None:
         return Side(after, lost_literals(replaced, after), Scores.between(replaced, after))
 
     return Comparison(Sizer().total(replaced), literals_in(replaced), side(summary), side(ledger))
-
-
-def _said(entries: Sequence[Entry]) -> list[Message]:
-    return [message for message in context_of(entries) if message.role != "system"]

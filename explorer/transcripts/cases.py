@@ -24,14 +24,14 @@ def own_compactions(entries: Sequence[Entry]) -> Iterator[tuple[Case, list[Messa
         if entry.kind == "compaction" and entry.message.text.strip():
             case = _case(entries, position)
             if case.before:
-                yield case, _said([entry])
+                yield case, scored_context([entry])
 
 
 def _case(entries: Sequence[Entry], cut: int) -> Case:
     later = [entry.message for entry in entries[cut:] if not entry.replaces_context]
-    return Case(_said(entries[:cut]), later)
+    return Case(scored_context(entries[:cut]), later)
 
 
-def _said(entries: Sequence[Entry]) -> list[Message]:
-    """The system prompt outlives any compaction, so it is neither scored nor charged."""
+def scored_context(entries: Sequence[Entry]) -> list[Message]:
+    """The context without its system prompt, which outlives any compaction."""
     return [message for message in context_of(entries) if message.role != "system"]
