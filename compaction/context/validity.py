@@ -35,7 +35,7 @@ def problems(messages: Sequence[Message]) -> list[str]:
             seen.add(call_id)
         if message.role == "system" and index:
             found.append(f"Message {index} is a system message, which may only come first.")
-        if _is_empty(message):
+        if is_empty(message):
             found.append(f"Message {index} is empty.")
     return found + [f"Tool call {call_id!r} has no result." for call_id in waiting]
 
@@ -52,7 +52,7 @@ def repair(messages: Sequence[Message]) -> tuple[Message, ...]:
 
 def mend(messages: Sequence[Message]) -> list[Sourced]:
     """The nearest conversation without `problems`."""
-    said = [(index, message) for index, message in enumerate(messages) if not _is_empty(message)]
+    said = [(index, message) for index, message in enumerate(messages) if not is_empty(message)]
     mended: list[Sourced] = []
     if prompts := [(index, message) for index, message in said if message.role == "system"]:
         index, first = prompts[0]
@@ -101,6 +101,6 @@ def _with_unused_id(call: ToolCall, used: set[str]) -> ToolCall:
     return call if call_id == call.id else replace(call, id=call_id)
 
 
-def _is_empty(message: Message) -> bool:
+def is_empty(message: Message) -> bool:
     blank = not message.text or message.text.isspace()
     return blank and message.role != "tool" and not message.tool_calls

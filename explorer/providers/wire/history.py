@@ -11,6 +11,7 @@ from hashlib import sha256
 
 from compaction.context.json_text import decode, encode
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
+from compaction.context.validity import is_empty
 
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -32,7 +33,7 @@ def tidy(messages: Sequence[Message], *, tools: bool, reusable: int | None = Non
     tidied: list[Message] = []
     shared = 0
     for position, message in _paired(messages) if tools else enumerate(map(_as_text, messages)):
-        if message.role == "system" or _is_blank(message):
+        if message.role == "system" or is_empty(message):
             continue
         last = tidied[-1] if tidied else None
         if last and last.role == message.role != "tool":
@@ -48,11 +49,6 @@ def tidy(messages: Sequence[Message], *, tools: bool, reusable: int | None = Non
         if position < reusable:
             shared = len(tidied)
     return History(system, tidied, shared - 1 if reusable else None)
-
-
-def _is_blank(message: Message) -> bool:
-    empty = not message.text or message.text.isspace()
-    return empty and not message.tool_calls and message.role != "tool"
 
 
 def _as_text(message: Message) -> Message:
