@@ -1,9 +1,9 @@
 """Small responses that several pages' views use."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Any
 
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 View = Callable[..., Coroutine[Any, Any, HttpResponseBase]]
@@ -17,3 +17,9 @@ def done(*, close_sheet: bool = False) -> HttpResponse:
 def download(content: str | bytes, content_type: str, name: str) -> HttpResponse:
     disposition = content_disposition_header(True, name)
     return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+
+
+def stream(frames: AsyncIterator[str | bytes], content_type: str) -> StreamingHttpResponse:
+    """The headers keep a proxy from holding frames back."""
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(frames, content_type=content_type, headers=headers)

@@ -25,6 +25,7 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.addresses import exploration_at, query_of
 from explorer.explorations.saved.membership import all_saved, sessions_of
 from explorer.runs.store.setups import default_setup
+from explorer.web.http import stream
 from explorer.web.markdown.render import render_draft
 
 _FRAME_SECONDS = 0.08
@@ -43,9 +44,7 @@ async def page(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 async def answer(request: HttpRequest) -> StreamingHttpResponse:
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    frames = _frames(AskForm.read(request.POST))
-    return StreamingHttpResponse(frames, content_type="application/x-ndjson", headers=headers)
+    return stream(_frames(AskForm.read(request.POST)), "application/x-ndjson")
 
 
 def _scopes(params: QueryDict) -> dict[str, Any]:

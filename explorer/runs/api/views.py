@@ -21,7 +21,7 @@ from explorer.runs.store import contexts, forks, probe_sets, runs, switches
 from explorer.runs.store.run_text import run_text
 from explorer.runs.store.setups import Setup, choose_model, default_setup
 from explorer.runs.store.shapes import lean_json, run_json
-from explorer.web.http import View
+from explorer.web.http import View, stream
 
 Handler = Callable[..., Awaitable[Any]]
 
@@ -106,9 +106,7 @@ async def context(request: HttpRequest, run_id: str) -> Json:
 @route("POST")
 async def ask(request: HttpRequest, run_id: str) -> StreamingHttpResponse:
     asked = await actions.ask(run_id, (await _body(request, run_id, bodies.Ask)).text)
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    frames = _frames(request, run_id, asked)
-    return StreamingHttpResponse(frames, content_type="text/event-stream", headers=headers)
+    return stream(_frames(request, run_id, asked), "text/event-stream")
 
 
 @route("POST")

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
@@ -22,7 +22,7 @@ from explorer.runs.store import pins, runs, switches
 from explorer.runs.store.baselines import Baseline, baseline_of
 from explorer.runs.store.contexts import live_context
 from explorer.runs.store.subjects import run_subject
-from explorer.web.http import done
+from explorer.web.http import done, download
 
 
 @require_safe
@@ -46,8 +46,8 @@ def hand_off(request: HttpRequest, run_id: str, index: int, probe_id: str) -> Ht
     text = handoff(baseline.messages, title)
     if "download" not in request.GET:
         return _sheet(request, "handoff", baseline, text=text)
-    name = content_disposition_header(True, f"{slugify(title)[:60] or 'run'}-handoff.md") or ""
-    return HttpResponse(text, "text/markdown; charset=utf-8", headers={"Content-Disposition": name})
+    name = f"{slugify(title)[:60] or 'run'}-handoff.md"
+    return download(text, "text/markdown; charset=utf-8", name)
 
 
 @require_http_methods(["GET", "POST"])

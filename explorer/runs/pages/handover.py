@@ -6,7 +6,6 @@ from pathlib import Path
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 
 from compaction import Message
 from explorer.common.errors import Invalid
@@ -15,6 +14,7 @@ from explorer.handover.resume import Handover
 from explorer.transcripts.stores import STORES
 from explorer.transcripts.subjects import Subject
 from explorer.web.forms import Form, Text
+from explorer.web.http import download
 
 
 class _HandoverForm(Form):
@@ -41,7 +41,5 @@ def hand_over(request: HttpRequest, subject: Subject, messages: Sequence[Message
     project = Path(form["project"])
     handover = Handover.of(subject, messages, form["to"], project, recall=not is_download)
     if is_download:
-        name = content_disposition_header(True, handover.path.name) or ""
-        headers = {"Content-Disposition": name}
-        return HttpResponse(handover.content, "application/jsonl", headers=headers)
+        return download(handover.content, "application/jsonl", handover.path.name)
     return render(request, "compact/written.html", {"written": write_once(handover, messages)})
