@@ -2,7 +2,6 @@
 
 import atexit
 import json
-import os
 import secrets
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from compaction.context.model import ModelError, Waiting
+from explorer.common.children import child_environment
 from explorer.providers.catalog import PROVIDERS, number_setting
 from explorer.providers.client.endpoint import Endpoint
 
@@ -47,7 +47,7 @@ class Engine:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
         )
         assert self._process.stdin
         # The key goes by the pipe, because any user can read a command line.
