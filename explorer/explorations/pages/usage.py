@@ -1,6 +1,5 @@
 """A session's first tab: where its tokens and its money went."""
 
-import asyncio
 from heapq import nlargest
 
 from django.http import HttpRequest, HttpResponse
@@ -10,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from compaction.registry import free_strategy_ids
 from explorer.common.scores import Scores
+from explorer.common.threads import on_own_loop
 from explorer.explorations.lookup import short_id
 from explorer.explorations.models import ContentsRow, SourceSession
 from explorer.explorations.pages import usage_charts as charts
@@ -70,7 +70,7 @@ def tab(request: HttpRequest, pk: int) -> HttpResponse:
 def outlook(request: HttpRequest, pk: int) -> HttpResponse:
     session = get_session(pk)
     recorded = list(session.entries()), session.calls(), ContentsRow.contents_of(session)
-    found = asyncio.run(replay.outlook(*recorded, timezone.now()))
+    found = on_own_loop(replay.outlook, *recorded, timezone.now())
     return render(request, "usage/outlook.html", {"outlook": found})
 
 
@@ -78,8 +78,7 @@ def outlook(request: HttpRequest, pk: int) -> HttpResponse:
 def what_if(request: HttpRequest, pk: int) -> HttpResponse:
     session, form = get_session(pk), _WhatIf.read(request.GET)
     contents = ContentsRow.contents_of(session)
-    # A loop of its own: scoring and pricing would stall the answers that stream on the server's.
-    past = asyncio.run(replay.replay(list(session.entries()), session.calls(), contents, **form))
+    past = on_own_loop(replay.replay, list(session.entries()), session.calls(), contents, **form)
     shown = {
         "session": session,
         "replay": past,
