@@ -42,7 +42,7 @@ def session_subject(
 ) -> Subject:
     return replace(
         Subject.of_entries(session.title, session.entries(), beat, whole=whole),
-        skipped=session.file.skipped if session.file else {},
+        skipped=session.skipped,
         run_id=session.key if session.source == RUNS else "",
         session_id=session.public_id,
         source=session.source,

@@ -161,6 +161,11 @@ class SourceSession(models.Model):
         return self.file_id is None
 
     @property
+    def skipped(self) -> dict[str, int]:
+        """The records of its file that could not be read, counted by reason."""
+        return self.file.skipped if self.file else {}
+
+    @property
     def is_run(self) -> bool:
         """Its Beat 0, if it has one, is then its seed."""
         return self.source == RUNS

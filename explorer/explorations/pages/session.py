@@ -50,7 +50,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "files": [within(session.project, name) for name in session.files[:_FILES_SHOWN]],
         "subagents": subagents_of(session),
         "origin": SourceSession.objects.filter(public_id=session.forked_from).first(),
-        "skipped": describe_skipped(session.file.skipped) if session.file else "",
+        "skipped": describe_skipped(session.skipped),
     }
     return render_tab(request, session, "explorations/overview.html", shown)
 

@@ -49,7 +49,7 @@ def tab(request: HttpRequest, pk: int) -> HttpResponse:
     shown = {
         "report": report,
         "is_run": session.source == RUNS,
-        "skipped": describe_skipped(session.file.skipped) if session.file else "",
+        "skipped": describe_skipped(session.skipped),
         "money": summary.money(report),
         "fullness": summary.fullness(report),
         "cache": summary.cache(report),

@@ -39,8 +39,7 @@ def find_report(name: str, *, sync: Callable[[], object]) -> "Reported | RunRepo
         raise NotFound(f"{no_run}{error}") from error
     if session.source == RUNS:
         return _run_report(session.key)
-    skipped = session.file.skipped if session.file else {}
-    return Reported(stored_report(session), session.entries, skipped)
+    return Reported(stored_report(session), session.entries, session.skipped)
 
 
 def _run_report(name: str) -> "RunReport":

@@ -48,6 +48,4 @@ def _from_file(path: Path) -> Opened:
 
 def _stored(name: str) -> Opened:
     session = resolve_argument(name)
-    return Opened(
-        session, session.beats(), session.entries, session.file.skipped if session.file else {}
-    )
+    return Opened(session, session.beats(), session.entries, session.skipped)
