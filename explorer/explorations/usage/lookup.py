@@ -1,4 +1,4 @@
-"""Finds the report that a user names: of a Run or a session, in the store or in a file."""
+"""Finds the report that a user names: a stored session's, or a Run's, stored or exported."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,7 +10,7 @@ from explorer.explorations.models import ContentsRow, SourceSession
 from explorer.runs.files.directory.fanout_log import FANOUT
 from explorer.transcripts.stores import is_file
 from explorer.transcripts.umwelten import RUNS
-from explorer.usage.reported import Reported, is_run_export
+from explorer.usage.reported import Reported
 from explorer.usage.session_report import SessionReport, Subagent
 
 if TYPE_CHECKING:
@@ -19,10 +19,8 @@ if TYPE_CHECKING:
 
 def find_report(name: str, *, sync: Callable[[], object]) -> "Reported | RunReport":
     """A Run comes before a session whose id starts alike. `sync` precedes a look in the store."""
-    path = Path(name).expanduser() if is_file(name) else Path(name)
-    if is_file(name):
-        return _run_report(name) if is_run_export(path) else Reported.of_file(path.absolute())
-    if path.name == FANOUT or path.suffix.lower() == ".zip":
+    path = Path(name)
+    if is_file(name) or path.name == FANOUT or path.suffix.lower() == ".zip":
         return _run_report(name)
     no_run = ""
     if not path.suffix and ":" not in name:
