@@ -49,12 +49,11 @@ def _read(reading: Reading) -> Iterator[Transcript]:
     session.project = _project(path, string(meta.get("projectHash")))
     key = string(meta.get("sessionId")) or path.stem
     parent = path.parent.name if path.parent.parent.name == "chats" else ""
+    session.count_abandoned(rest)
     yield session.finish(
         NAME,
         f"{parent}:{key}" if parent else key,
         parent_id=parent and f"{NAME}:{parent}",
-        tool_calls=len(session.call_names | rest.call_names),
-        abandoned_prompts=sum(draft.kind == "prompt" for draft in rest.drafts),
         rank=int(path.suffix == ".jsonl"),  # resuming an old session leaves its .json behind
     )
 

@@ -136,14 +136,13 @@ def _transcript(info: Json, messages: Messages, revision: str = "") -> Transcrip
             if call := _call_of(message, is_live=session is live):
                 live.spend(call, live.drafts[first] if session is live else None)
     live.title, live.project = string(info.get("title")), string(info.get("directory"))
+    live.count_abandoned(undone)
     return live.finish(
         NAME,
         string(info.get("id")),
         parent_id=parent and f"{NAME}:{parent}",
         started_at=moment(dig(info, "time", "created")),
         updated_at=moment(dig(info, "time", "updated")),
-        tool_calls=len(live.call_names | undone.call_names),
-        abandoned_prompts=sum(draft.kind == "prompt" for draft in undone.drafts),
         revision=revision,
         rank=int(bool(revision)),
     )

@@ -72,6 +72,7 @@ class Builder:
         self.attached: list[tuple[int, Part]] = []
         """Each with the serial of the draft that follows it."""
         self.next_serial = 0
+        self.abandoned_prompts = 0
         self.title = ""
         self.project = ""
         self.branch = ""
@@ -146,6 +147,11 @@ class Builder:
         drafts = self.drafts[start:]
         return [d.message() for d in drafts if not d.is_empty and d.kind != "compaction"]
 
+    def count_abandoned(self, branch: "Builder") -> None:
+        """Counts the prompts and tool calls of a branch that the user went back from."""
+        self.abandoned_prompts += sum(draft.kind == "prompt" for draft in branch.drafts)
+        self.call_names = branch.call_names | self.call_names
+
     def finish(self, source: str, key: str, **details: Any) -> Transcript:
         """`details` are fields of Transcript; they win over what was collected."""
         drafts = [draft for draft in self.drafts if not draft.is_empty]
@@ -162,6 +168,7 @@ class Builder:
             "started_at": min(times, default=None),
             "updated_at": max(times, default=None),
             "tool_calls": len(self.call_names),
+            "abandoned_prompts": self.abandoned_prompts,
             "output_tokens": self.log.output_tokens,
             "calls": tuple(self.log.placed(serials, dropped)),
             "attachments": tuple(

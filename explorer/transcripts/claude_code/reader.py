@@ -35,13 +35,12 @@ def _read(reading: Reading) -> Iterator[Transcript]:
         add_compaction_calls(file, path.with_name(key) / "subagents")
     main.note_windows()
     outputs = [n for thread in threads if (n := thread.log.output_tokens) is not None]
-    abandoned = main.drop_rewound(file.children)
+    main.drop_rewound(file.children)
     yield main.finish(
         NAME,
         key,
         tool_calls=len({call for thread in threads for call in thread.call_names}),
         output_tokens=sum(outputs) if outputs else None,
-        abandoned_prompts=abandoned,
         **links,
     )
     for uuid, thread in file.inline.items():

@@ -147,7 +147,7 @@ class Thread(Builder):
         else:
             self._absorbed[f"{line['type']} {draft.text}"] = draft
 
-    def drop_rewound(self, children: dict[str, list[str]]) -> int:
+    def drop_rewound(self, children: dict[str, list[str]]) -> None:
         """Drops what hangs from a prompt that a later one replaced, and counts those prompts.
 
         Walking up from the last line would lose parallel tool calls, which also fork the tree.
@@ -160,7 +160,7 @@ class Thread(Builder):
                 pending += children.get(uuid, ())
         drafts = list(zip(self.drafts, self.lines, strict=True))
         self.drafts = [draft for draft, uuid in drafts if uuid not in dead]
-        return sum(draft.kind == "prompt" for draft, uuid in drafts if uuid in dead)
+        self.abandoned_prompts = sum(d.kind == "prompt" for d, uuid in drafts if uuid in dead)
 
 
 def _output_of(used: object) -> int:

@@ -64,7 +64,6 @@ def _read(reading: Reading) -> Iterator[Transcript]:
         parent_id=parent and f"{NAME}:{parent}",
         forked_from=origin and f"{NAME}:{origin}",
         tool_calls=len(rollout.own_calls),
-        abandoned_prompts=rollout.abandoned,
     )
 
 

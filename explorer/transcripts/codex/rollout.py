@@ -30,7 +30,6 @@ class Rollout(Builder):
         """False while a fork replays its parent: that is context, but not this session's work."""
         self.is_subagent = False
         self.own_calls: set[str] = set()
-        self.abandoned = 0
         self.tally = Tally()
         self._last_said = ""
         self._turns: list[int] = []
@@ -88,7 +87,8 @@ class Rollout(Builder):
                 undone, self._turns = self._turns[-turns:], self._turns[:-turns]
                 if undone:
                     self.log.note_rewind()
-                    self.abandoned += sum(d.kind == "prompt" for d in self.drafts[undone[0] :])
+                    dropped = self.drafts[undone[0] :]
+                    self.abandoned_prompts += sum(draft.kind == "prompt" for draft in dropped)
                     del self.drafts[undone[0] :]
                 self._last_prompt = None
 

@@ -28,7 +28,6 @@ class Chat(Builder):
         """Left empty, it is made from the first exchange."""
         self.started_at: datetime | None = None
         self.updated_at: datetime | None = None
-        self.abandoned_prompts = 0
         self.abandoned_calls = 0
         self._links = Links()
 
@@ -61,7 +60,6 @@ class Chat(Builder):
             self.key or self._opening_mark(),
             started_at=self.started_at,
             updated_at=self.updated_at,
-            abandoned_prompts=self.abandoned_prompts,
             tool_calls=len(self.call_names) + self.abandoned_calls,
         )
 

@@ -63,13 +63,12 @@ def _read(reading: Reading) -> Iterator[Transcript]:
         elif line.get("type") == "message" and not string(dig(line, "message", "role")):
             reading.skipped[MISSHAPEN] += 1
     origin = string(header.get("parentSession") or header.get("branchedFrom"))
+    session.count_abandoned(abandoned)
     yield session.finish(
         NAME,
         reading.path.stem,
         id=_session_id(reading.path),
         forked_from=origin and _session_id(Path(origin)),
-        tool_calls=len(session.call_names | abandoned.call_names),
-        abandoned_prompts=sum(draft.kind == "prompt" for draft in abandoned.drafts),
     )
 
 
