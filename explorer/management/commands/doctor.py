@@ -2,6 +2,7 @@
 
 import asyncio
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 
 from rich.table import Column
 from rich.text import Text
@@ -46,19 +47,15 @@ class Command(command.Command):
                 for name in status.models:
                     out.text(f"{status.provider}/{name}")
         else:
-            columns = [Column(name, no_wrap=True) for name in ("Provider", "State")]
-            rows = map(_row, sorted(statuses, key=lambda status: status.state not in _COLOURS))
-            out.table([*columns, Column("Detail", overflow="fold")], rows, ruled=False)
+            in_order = sorted(statuses, key=lambda status: status.state not in _COLOURS)
+            _table(out, "Provider", map(_row, in_order))
             if isinstance(default, ModelRef):
                 out.text(f"\nDefault model: {default}")
             out.text()
-            columns = [Column(name, no_wrap=True) for name in ("Coding tool", "State")]
-            tools = (_tool_row(connection(tool)) for tool in STORES)
-            out.table([*columns, Column("Detail", overflow="fold")], tools, ruled=False)
+            _table(out, "Coding tool", (_tool_row(connection(tool)) for tool in STORES))
             if found := list(map(_transcripts_row, survey())):
                 out.text()
-                columns = [Column(name, no_wrap=True) for name in ("Transcripts", "State")]
-                out.table([*columns, Column("Detail", overflow="fold")], found, ruled=False)
+                _table(out, "Transcripts", found)
         if isinstance(default, ModelError):
             raise default
 
@@ -69,6 +66,11 @@ async def _examine() -> tuple[list[Status], ModelRef | ModelError]:
         return statuses, open_model(await default_model()).ref
     except ModelError as error:
         return statuses, error
+
+
+def _table(out: Output, heading: str, rows: Iterable[tuple[str, Text, str]]) -> None:
+    columns = [Column(name, no_wrap=True) for name in (heading, "State")]
+    out.table([*columns, Column("Detail", overflow="fold")], rows, ruled=False)
 
 
 def _row(status: Status) -> tuple[str, Text, str]:

@@ -9,7 +9,12 @@ from explorer.console.output import Output, one_line, plain, utc_time
 from explorer.digests.models import SOLUTION_TYPES, Digest
 from explorer.digests.ranked_search import rank
 from explorer.explorations.lookup import short_id
-from explorer.management.sessions.subcommand import Invocation, add_filters, filtered, positive
+from explorer.management.sessions.subcommand import (
+    Invocation,
+    add_filters,
+    narrowed,
+    positive,
+)
 
 NO_DIGESTS = "No session has a digest yet. `context-explorer sessions digest build` writes them."
 
@@ -29,7 +34,7 @@ def run(call: Invocation) -> None:
     tags = [tag for given in options.tags for tag in given.split(",") if tag.strip()]
     if not (query.strip() or tags or options.type):
         raise Refusal("Give a query, --tags or --type.")
-    within = filtered(options) if options.project or options.source or options.days else None
+    within = narrowed(options)
     hits = rank(query, tags=tags, solution_type=options.type, within=within, limit=options.limit)
     if options.json:
         out.json([hit.to_json() for hit in hits])

@@ -12,7 +12,7 @@ from explorer.management.sessions.subcommand import (
     Invocation,
     Subcommand,
     add_filters,
-    filtered,
+    narrowed,
     positive,
 )
 
@@ -35,8 +35,7 @@ def _run(call: Invocation) -> None:
     text = " ".join(options.text)
     if not text.strip():
         raise Refusal("Give some text to search for.")
-    is_narrowed = options.project or options.source or options.days
-    within = filtered(options) if is_narrowed else None
+    within = narrowed(options)
     hits = search(text, within=within, limit=options.limit + 1, anywhere=options.anywhere)
     shown = hits[: options.limit]
     if options.json:

@@ -89,3 +89,8 @@ def filtered(options: Namespace, default_days: int | None = None) -> "SessionQue
     return SourceSession.objects.matching(
         days=days or default_days, project=chosen_project(options), source=options.source or ""
     )
+
+
+def narrowed(options: Namespace) -> "SessionQuerySet | None":
+    """As `filtered`, but `None` if no filter was given: a search of everything is faster."""
+    return filtered(options) if options.project or options.source or options.days else None
