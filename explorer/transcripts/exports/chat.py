@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
+from typing import get_args
 
 from compaction.context.json_values import Json
-from compaction.context.messages import Message
+from compaction.context.messages import Message, Role
 from compaction.formats.fields import moment
 from compaction.formats.links import Links
 from compaction.formats.plain_text import full_text
@@ -17,6 +18,7 @@ from explorer.transcripts.base.files import MISSHAPEN, Reading
 from explorer.transcripts.base.source import Source
 from explorer.transcripts.transcript import Transcript
 
+ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 _PLACEHOLDER_TITLES = ("new chat", "new conversation", "untitled")
 
 

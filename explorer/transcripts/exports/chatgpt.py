@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 
 from compaction.context.json_values import Json
-from compaction.context.messages import Message, Role
+from compaction.context.messages import Message
 from compaction.formats.fields import dig, mapping, mappings, paragraphs, string, tool_call
 from explorer.transcripts.base.files import UNKNOWN_TYPE
 from explorer.transcripts.exports.branches import walk
-from explorer.transcripts.exports.chat import Chat, epoch, export_source
+from explorer.transcripts.exports.chat import ROLES, Chat, epoch, export_source
 
-_ROLES: dict[str, Role] = {role: role for role in ("system", "user", "assistant", "tool")}
 _UNSAID = ("reasoning_recap", "user_editable_context", "model_editable_context")
 _TEXT_KEYS = ("title", "url", "text", "result")
 _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
@@ -44,7 +43,7 @@ def _fill(chat: Chat, conversation: Json) -> None:
 
 
 def _message(node: Json) -> Message | None:
-    role, content = _ROLES.get(string(dig(node, "author", "role"))), mapping(node.get("content"))
+    role, content = ROLES.get(string(dig(node, "author", "role"))), mapping(node.get("content"))
     if role == "assistant" and content.get("content_type") == "thoughts":
         thoughts = (string(each.get("content")) for each in mappings(content.get("thoughts")))
         return Message(role, reasoning=paragraphs(*thoughts))

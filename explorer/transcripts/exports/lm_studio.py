@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from compaction.context.json_values import Json
-from compaction.context.messages import Message, Role
+from compaction.context.messages import Message
 from compaction.formats.fields import count, dig, mapping, mappings, string
 from explorer.transcripts.base.files import MISSHAPEN, UNKNOWN_TYPE
 from explorer.transcripts.calls import Call
-from explorer.transcripts.exports.chat import Chat, epoch, export_source
-
-_ROLES: dict[str, Role] = {role: role for role in ("system", "user", "assistant", "tool")}
+from explorer.transcripts.exports.chat import ROLES, Chat, epoch, export_source
 
 
 def _fill(chat: Chat, conversation: Json) -> None:
@@ -38,7 +36,7 @@ def _fill(chat: Chat, conversation: Json) -> None:
 
 
 def _add(chat: Chat, version: Json) -> None:
-    if not (role := _ROLES.get(string(version.get("role")))):
+    if not (role := ROLES.get(string(version.get("role")))):
         chat.reading.skipped[UNKNOWN_TYPE] += 1
         return
     steps = mappings(version.get("steps"))

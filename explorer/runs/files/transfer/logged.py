@@ -8,11 +8,11 @@ from pydantic.alias_generators import to_camel
 from compaction.context.model import ModelRef
 from compaction.context.usage import Usage
 from compaction.result import RecordKind
+from explorer.runs.store.records import Count
 from fanout import ProbeResult
 from fanout.probes import Kind
 from fanout.results import MissCause
 
-Count = Annotated[int, Field(ge=0, lt=2**53)]
 Amount = Annotated[float, Field(ge=0, lt=2**53)]
 
 

@@ -18,9 +18,9 @@ from explorer.common.errors import Refusal
 from explorer.runs.files.directory.history_log import HISTORY, stored_fields
 from explorer.runs.files.directory.layout import FORMAT_VERSION
 from explorer.runs.files.transfer.bundles import Entry, Line, read_lines
-from explorer.runs.files.transfer.logged import Count, LoggedOverhead, LoggedResult, LoggedUsage
+from explorer.runs.files.transfer.logged import LoggedOverhead, LoggedResult, LoggedUsage
 from explorer.runs.models import Card, Run, Switch, Turn
-from explorer.runs.store.records import Comparison, Evidence
+from explorer.runs.store.records import Comparison, Count, Evidence
 from fanout import Probe
 from fanout.scheduler import SCHEDULES
 
