@@ -32,6 +32,7 @@ def run_id():
     switches.continue_from(run_id, 0, "truncate")
     take_turn(run_id)
     turns.add_overhead(run_id, 1, "re-warm", Usage(600, 0, None, 1, None, 0.01).to_json())
+    directory.update(run_id, 1)
     probe_again(run_id, 0)
     return run_id
 
