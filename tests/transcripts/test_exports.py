@@ -81,7 +81,7 @@ def from_lm_studio():
     def reply(text, tokens):
         step = {"type": "contentBlock", "content": [{"type": "text", "text": text}]}
         stats = {"genInfo": {"stats": {"predictedTokensCount": tokens}}}
-        return {"role": "assistant", "steps": [step | stats]}
+        return {"role": "assistant", "steps": [step | stats, step | {"type": "novel"}]}
 
     asked = {"role": "user", "content": [{"type": "text", "text": "Sum it"}, {"type": "novel"}]}
     answered = {"versions": [reply("Four.", 5), reply("Five.", 2)], "currentlySelected": 0}
@@ -128,7 +128,7 @@ def test_each_conversation_is_a_session_on_the_branch_last_seen(save, source):
 def test_tokens_count_on_all_branches_and_an_unknown_part_is_noted(save):
     studio = read_file(save(from_lm_studio()), skipped := Counter())
 
-    assert (texts(studio), skipped) == (["Sum it", "Four."], {files.UNKNOWN_TYPE: 1})
+    assert (texts(studio), skipped) == (["Sum it", "Four."], {files.UNKNOWN_TYPE: 2})
     assert studio.output_tokens == read_file(save([from_open_webui()])).output_tokens == 7
 
 

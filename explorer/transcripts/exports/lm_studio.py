@@ -39,8 +39,11 @@ def _add(chat: Chat, version: Json) -> None:
     if not (role := ROLES.get(string(version.get("role")))):
         chat.reading.skipped[UNKNOWN_TYPE] += 1
         return
-    steps = mappings(version.get("steps"))
-    for step in [each for each in steps if each.get("type") == "contentBlock"] or [version]:
+    for step in mappings(version.get("steps")) or [version]:
+        if step is not version and step.get("type") != "contentBlock":
+            if step.get("content"):
+                chat.reading.skipped[UNKNOWN_TYPE] += 1
+            continue
         texts = [_part_text(part) for part in mappings(step.get("content"))]
         if None in texts:  # Such as a tool call, whose stored shape is not known.
             chat.reading.skipped[UNKNOWN_TYPE] += texts.count(None)
