@@ -97,8 +97,8 @@ def main():
         for name, times in asyncio.run(recall_times(project, path)).items():
             middle = statistics.median(times)
             print(f"recall by {name}, target 100 ms: {middle:.0f} ms, at most {max(times):.0f}")
-        ours("resume", cwd=project)  # The first command makes the database.
         print("resume, target 1.5 s:", timed("resume", "--budget=4000", cwd=project))
+        print("report, target 1.5 s:", timed("report", str(path), cwd=project))
 
 
 if __name__ == "__main__":

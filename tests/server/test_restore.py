@@ -42,7 +42,7 @@ def test_an_emptied_one_is_named_until_its_runs_are_back(unstarted, database):
         [command] = offered(server.output)
         assert "lacks 1 run " in server.output
         assert command in words(server.client.get("/").text)
-        assert "Restored 1 run " in paste(server, command).stdout
+        assert "Restored 1 run." in paste(server, command).stdout
         assert "lacks" not in server.client.get("/").text
         assert server.client.get(f"/api/runs/{RUN}").json()["turns"]
 

@@ -42,7 +42,7 @@ class Command(command.Command):
             for each in done.runs:
                 later = " (it went on after the backup)" if each.outcome == "copied" else ""
                 out.text(f"{each.run.id}  {one_line(str(each.run))}{later}")
-            out.text(f"Restored {count(len(done.runs), 'run')} from their directories.")
+            out.text(f"Restored {count(len(done.runs), 'run')}.")
         if done.problems:
             left = count(len(done.problems), "run")
             raise Refusal("\n".join([f"{left} could not be restored:", *done.problems]))
