@@ -36,7 +36,7 @@ def measure(server, browser, tokens):
     tools.send("Performance.enable", {"timeDomain": "threadTicks"})  # CPU time, not the clock's.
     cpu, began = cpu_seconds(server), time.time()
     ended = [time.time() for e in run.events(streaming(tokens, 200)) if e["type"] == "delta"][-1]
-    page.wait_for_selector("[data-status=complete]")
+    page.wait_for_selector(".turn:has(.meta)")
     sent = page.evaluate("window.received")
     lag = page.evaluate("window.endedAt") - ended * 1000
     busy = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}

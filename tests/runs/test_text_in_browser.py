@@ -18,7 +18,7 @@ def test_a_long_fast_answer_is_whole_and_followed_while_it_streams(app, model, p
         expect(page.get_by_text(paragraphs[-1])).to_be_in_viewport()
         assert page.locator(".answer p").all_text_contents() == paragraphs
         assert page.locator(".settled").count() > 1
-    expect(page.locator("[data-status=complete]").get_by_text("End.")).to_be_in_viewport()
+    expect(page.locator(".turn:has(.meta)").get_by_text("End.")).to_be_in_viewport()
 
 
 def test_a_formula_is_typeset_while_it_streams_and_after(app, model, page):
@@ -28,7 +28,7 @@ def test_a_formula_is_typeset_while_it_streams_and_after(app, model, page):
         model.queue(Answer(pieces))
         ask_in(page, "Divide")
         expect(page.locator(".answer mfrac")).to_be_visible()
-    above, below = (page.locator("[data-status=complete] mfrac mi").nth(n) for n in (0, 1))
+    above, below = (page.locator(".turn:has(.meta) mfrac mi").nth(n) for n in (0, 1))
     assert above.bounding_box()["y"] + 5 < below.bounding_box()["y"]
     expect(page.locator(".answer mtd").first).to_have_css("text-align", "right")
     expect(page.locator(".answer")).to_contain_text("For $5:")
@@ -72,6 +72,6 @@ def test_a_pasted_question_keeps_its_indentation(app, model, page):
     run = ApiRun(app, probes=[])
     page.goto(run.url)
     ask_in(page, " \n\n    if a:\n        b()\n\n")
-    expect(page.locator("[data-status=complete]")).to_be_visible()
+    expect(page.locator(".turn:has(.meta)")).to_be_visible()
     assert page.locator(".question").text_content() == "    if a:\n        b()"
     assert run.context()[1]["content"] == "    if a:\n        b()"
