@@ -9,10 +9,10 @@ from django.db import connection
 from django.utils import timezone
 
 from compaction.context.json_values import Json
+from explorer.common.children import child_environment
 from explorer.common.data_folder import data_dir
 from explorer.common.jobs import Job
 from explorer.common.threads import in_thread
-from explorer.explorations.sync.parser import child_environment
 
 
 class SyncJob(Job):

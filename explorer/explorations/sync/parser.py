@@ -14,6 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from explorer.common.children import child_environment
 from explorer.explorations.sync.rows import Rows, rows_of
 from explorer.transcripts.base.files import Reading, TranscriptError
 from explorer.transcripts.registry import SOURCES, detect, read_sessions
@@ -73,11 +74,6 @@ def signature_of(path: str, source: str) -> str:
     statuses = filter(None, [_status_of(path), *map(_status_of, companions)])
     sizes = (f"{status.st_size}@{status.st_mtime_ns}" for status in statuses)
     return " ".join([READERS_VERSION, *sizes, mark]).rstrip()
-
-
-def child_environment() -> dict[str, str]:
-    """One in which a child imports this very package, wherever it is run from."""
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
 
 def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
