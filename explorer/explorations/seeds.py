@@ -10,7 +10,7 @@ from explorer.common.errors import Refusal
 from explorer.common.threads import on_own_loop
 from explorer.explorations.models import BeatRow, SourceSession
 from explorer.transcripts.beats import context_of
-from explorer.transcripts.registry import SOURCES
+from explorer.transcripts.registry import label_of
 
 _HEADING_TOKENS = 60
 _LEAST_SHARE = 150
@@ -76,8 +76,7 @@ def seed_of(sessions: Sequence[SourceSession], room: Room | None) -> Seed:
 
 
 def _heading(session: SourceSession, number: int, total: int) -> Message:
-    tool = SOURCES[session.source].label if session.source in SOURCES else session.source
-    when = f"{session.started_at:%Y-%m-%d}"
+    tool, when = label_of(session.source), f"{session.started_at:%Y-%m-%d}"
     return user(f"[Session {number} of {total}, in {tool} on {when}: {session.title[:100]}]")
 
 

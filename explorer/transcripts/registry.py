@@ -130,6 +130,11 @@ def read_sessions(reading: Reading, source: Source) -> Iterator[Transcript]:
         yield as_continuation(transcript, reading.path) if source in _RESUMED else transcript
 
 
+def label_of(source: str) -> str:
+    """A tool's name as people know it. A stored session may be of one that is no longer known."""
+    return SOURCES[source].label if source in SOURCES else source
+
+
 def describe_skipped(skipped: dict[str, int]) -> str:
     """Such as `2 not JSON, 1 unfinished`."""
     return ", ".join(f"{number:,} {reason}" for reason, number in skipped.items())

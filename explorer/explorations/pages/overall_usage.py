@@ -11,7 +11,7 @@ from explorer.common.figures import number, rough_dollars
 from explorer.explorations.pages.filters import EVERYTHING, Filters
 from explorer.explorations.usage.overall import GROUPINGS, OverallReport
 from explorer.explorations.usage.scope import Scope, moment_of
-from explorer.transcripts.registry import SOURCES
+from explorer.transcripts.registry import label_of
 from explorer.web.charts import Bar, ColumnChart, Segment, Tone, compact_number, dollar_tick
 from explorer.web.forms import Address
 from explorer.web.reports import report_download
@@ -79,6 +79,4 @@ def _daily_chart(report: OverallReport) -> ColumnChart:
 
 
 def _segment(tool: str, value: float) -> Segment:
-    return Segment(
-        value, _TONES.get(tool, "grey"), SOURCES[tool].label if tool in SOURCES else tool
-    )
+    return Segment(value, _TONES.get(tool, "grey"), label_of(tool))

@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from explorer.explorations.models import SourceSession
 from explorer.explorations.sync.identity import is_upload
 from explorer.explorations.sync.uploads import Upload
-from explorer.transcripts.registry import SOURCES
+from explorer.transcripts.registry import label_of
 from explorer.usage.items import path_end
 from explorer.web.charts import compact_number
 
@@ -18,11 +18,7 @@ _MARKS = re.compile(r"^#{1,6} |^```\w*$|\*\*|`", re.MULTILINE)
 
 register = template.Library()
 register.filter("compact", compact_number)
-
-
-@register.filter
-def tool_label(source: str) -> str:
-    return SOURCES[source].label if source in SOURCES else source
+register.filter("tool_label", label_of)
 
 
 @register.filter

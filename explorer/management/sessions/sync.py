@@ -10,7 +10,7 @@ from explorer.console.output import Output, figures, number
 from explorer.explorations.models import SessionFolder, SourceSession
 from explorer.explorations.sync.syncer import SyncReport, add_folder, forget_folder, prune, sync
 from explorer.management.sessions.subcommand import Invocation, Subcommand
-from explorer.transcripts.registry import SOURCES
+from explorer.transcripts.registry import label_of
 from explorer.transcripts.survey import silent_stores
 
 _PROBLEMS_SHOWN = 20
@@ -57,8 +57,7 @@ def _run(call: Invocation) -> None:
         out.json(stored | report.to_json())
         return
     if totals:
-        labels = {name: source.label for name, source in SOURCES.items()}
-        rows = [(labels.get(name) or str(name), number(n)) for name, n in totals.items()]
+        rows = [(label_of(name), number(n)) for name, n in totals.items()]
         out.table(["Tool", *figures("Sessions")], rows)
         out.text()
     else:
