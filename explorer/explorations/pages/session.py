@@ -7,11 +7,12 @@ from operator import itemgetter
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from compaction.formats.plain_text import full_text
+from explorer.common.errors import NotFound
 from explorer.explorations.drafts.store import read_draft
 from explorer.explorations.lookup import resolve
 from explorer.explorations.models import BeatRow, ContentsRow, SourceSession
@@ -99,7 +100,7 @@ def transcript(request: HttpRequest, pk: int) -> HttpResponse:
 def entry(request: HttpRequest, pk: int, position: int) -> HttpResponse:
     """All of a message that the transcript cut short."""
     if not (row := get_session(pk).entry_rows.filter(position=position).first()):
-        raise Http404("The session has no such message. It may have changed: reload it.")
+        raise NotFound("The session has no such message. It may have changed: reload it.")
     message = row.entry.message
     text = "\n\n".join(filter(None, [message.reasoning, full_text(message)]))
     return HttpResponse(text, "text/plain; charset=utf-8")

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
+from explorer.common.errors import NotFound
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.marks import session_mark
 from explorer.explorations.sync.refresh import is_behind, refresh
@@ -41,7 +42,7 @@ TABS = (
 def get_session(pk: int) -> SourceSession:
     if session := SourceSession.objects.filter(pk=pk).select_related("parent").first():
         return session
-    raise Http404("No such session. It may have been removed from the store.")
+    raise NotFound("No such session. It may have been removed from the store.")
 
 
 def current_session(pk: int) -> SourceSession:
