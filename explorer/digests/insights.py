@@ -18,6 +18,7 @@ from explorer.explorations.models import SourceSession
 Sessions = QuerySet[SourceSession]
 
 _RECENT = 8
+_SPANS = 13
 
 
 def stats(sessions: Sessions) -> Json:
@@ -78,17 +79,17 @@ def patterns(sessions: Sessions, limit: int) -> Json:
     }
 
 
-def activity(sessions: Sessions, most: int = 13) -> Json:
+def activity(sessions: Sessions) -> Json:
     """Sessions by when they were last active, in days, weeks or longer spans that end today."""
     moments = sessions.order_by().values_list("updated_at", flat=True)
     today = datetime.now().astimezone().date()
     ages = [max((today - _day(moment)).days, 0) for moment in moments]
     oldest = max(ages, default=-1)
-    step = next((days for days in (1, 3, 7, 30, 91) if oldest < days * most), 365)
+    step = next((days for days in (1, 3, 7, 30, 91) if oldest < days * _SPANS), 365)
     counts = Counter(age // step for age in ages)
     spans = [
         {"from": (today - timedelta((back + 1) * step - 1)).isoformat(), "sessions": counts[back]}
-        for back in range(min(oldest // step, most * 5), -1, -1)
+        for back in range(min(oldest // step, _SPANS * 5), -1, -1)
     ]
     return {"days": step, "spans": spans}
 

@@ -70,9 +70,9 @@ class RunReport(Report):
             with run_folders(path) as (first, *others):
                 if others:
                     raise Refusal(f"{path} holds {len(others) + 1} runs. Unpack it, and name one.")
-                lines = list(logged_turns(first / FANOUT))
+                lines = logged_turns(first / FANOUT)
         else:
-            lines = list(logged_turns(path / FANOUT if path.is_dir() else path))
+            lines = logged_turns(path / FANOUT if path.is_dir() else path)
         for _, logged in lines:
             turns.setdefault(logged.index, logged)
             newest = turns[max(turns)] if logged.continued_from else logged
