@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 
 @cache
 def _loop(process: int) -> "AbstractEventLoop":
-    """One for all calls, since an async client's connections belong to the loop that made them.
+    """One loop for all calls: an async client's connections belong to the loop that made them.
 
     A forked process has not its parent's threads, and so needs a loop of its own.
     """

@@ -15,7 +15,7 @@ from compaction.formats.registry import OF_TURNS, Format, module_of
 from compaction.formats.sources import plain
 
 _DEFAULT_CAP = 4096
-"""Anthropic demands one."""
+"""The output cap of a request that sets none: Anthropic demands one."""
 
 
 class ClientModel:

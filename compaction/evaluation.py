@@ -52,7 +52,7 @@ class Case:
     later: Sequence[Message]
 
     async def run(self, strategy: str, budget: int, model: Model | None = None) -> Outcome:
-        """Raises what `compact` raises."""
+        """Compact with this strategy, and score the result. Raises what `compact` raises."""
         options = Options(budget=budget)
         result = fitting = await compact(self.before, strategy, model=model, options=options)
         if over := result.tokens_after > budget:
@@ -62,7 +62,7 @@ class Case:
         )
 
     def judge(self, after: Sequence[Message]) -> Outcome:
-        """Of a compaction made elsewhere, such as the coding tool's own."""
+        """Score a compaction that was made elsewhere, such as the coding tool's own."""
         return Outcome(self._rows(after), Sizer().total(self.before), Sizer().total(after))
 
     @cached_property

@@ -14,7 +14,7 @@ HANDLE = re.compile(r"\br-[0-9a-f]{8}\b")
 
 
 def handle_of(original: Message | ToolCall) -> str:
-    """Of a message's text, or of a call's arguments however their JSON is spelled."""
+    """A hash of a message's text, or of a call's arguments however their JSON is spelled."""
     if isinstance(original, ToolCall):
         content = json.dumps(original.input, sort_keys=True)
     else:
@@ -23,7 +23,7 @@ def handle_of(original: Message | ToolCall) -> str:
 
 
 def originals(messages: Iterable[Message]) -> Iterator[tuple[str, Message | ToolCall]]:
-    """Everything in these messages that a handle can stand for, after its handle."""
+    """Each message and tool call that can be recalled, paired with its handle."""
     for message in messages:
         if message.text:
             yield handle_of(message), message

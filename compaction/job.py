@@ -193,5 +193,5 @@ def _span(messages: Sequence[Message], options: Options) -> range:
 
 
 def is_request(message: Message) -> bool:
-    """The user really said it."""
+    """Whether the user typed it, rather than a tool or a compaction."""
     return message.role == "user" and not message.origin

@@ -51,16 +51,16 @@ class Scorecard:
     last_answer: Tally
     todos: Tally
     files: Tally
-    """By name."""
+    """A changed file counts as kept if its name stands."""
     effects: Tally
     literals: Tally
 
     def rows(self) -> list[tuple[str, Tally]]:
-        """Each tally after its label."""
+        """Each row's label and tally."""
         return [(label, getattr(self, name)) for name, (_, label) in _ROWS.items()]
 
     def tallies(self) -> dict[str, Tally]:
-        """By their keys in JSON."""
+        """Each row's tally, by its key in JSON."""
         return {key: getattr(self, name) for name, (key, _) in _ROWS.items()}
 
     def counts(self) -> dict[str, dict[str, int]]:
@@ -76,7 +76,7 @@ class Scorecard:
 def score(
     before: Sequence[Message], after: Sequence[Message], state: State | None = None
 ) -> Scorecard:
-    """Of any compaction, ours or a coding tool's. Pass the `state` of `before` if it is at hand."""
+    """Score any compaction, ours or a tool's. Pass the `state` of `before` if it is at hand."""
     # Late, since their patterns take longer to compile than the rest of the package to import.
     from compaction.literals.loss import Standing
     from compaction.state.handoff import command_record
@@ -102,7 +102,7 @@ def score(
 
 
 def tally(items: Iterable[tuple[Quote, bool]]) -> Tally:
-    """Of items, each before whether it was kept."""
+    """Count pairs of an item and whether it was kept."""
     found = list(items)
     return Tally(len(found), tuple(quote for quote, is_kept in found if not is_kept))
 

@@ -110,7 +110,7 @@ def _arguments(job: Job, actions: Iterable[Action]) -> Iterator[Cut]:
 
 
 def _reasoning(job: Job, masks: Iterable[Cut], precious: set[int]) -> Iterator[Cut]:
-    """Only of finished turns: a provider wants the thinking of the current one back."""
+    """Cuts of the thinking in finished turns. A provider wants the current turn's back."""
     masked = {cut.index: cut.message for cut in masks}
     turn = max((index for index in job.open if job.messages[index].role == "user"), default=0)
     for index in job.open:

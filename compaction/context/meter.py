@@ -46,7 +46,7 @@ class Meter:
 
 
 class MeteredModel(ModelWrapper):
-    """For a model that is handed to code which makes its own calls."""
+    """A Model that records each call's usage, to hand to code that makes its own calls."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)

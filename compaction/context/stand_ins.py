@@ -8,7 +8,7 @@ SUMMARY_HEADING = "Summary of our conversation so far:\n\n"
 
 
 def is_stand_in(message: Message) -> bool:
-    """A compaction wrote it. In a coding tool's file ours has no `origin`, only its wording."""
+    """Whether a compaction wrote it. In a coding tool's file only its wording tells that."""
     if message.role != "user" or message.origin in (INJECTED, REPAIR):
         return False
     return bool(message.origin) or message.text.startswith(SUMMARY_HEADING) or is_handoff(message)

@@ -27,7 +27,7 @@ def clip(text: str, size: int) -> str:
 
 
 def shorten(text: str, length: int) -> str:
-    """The same, in characters."""
+    """Within `length` characters, with an ellipsis if it had to be cut."""
     return text if len(text) <= length else f"{text[: length - 1]}…"
 
 

@@ -114,7 +114,7 @@ def blocks(message: Message) -> list[Json]:
 
 
 def text_blocks(text: str) -> list[Json]:
-    """None for blank text, which Anthropic refuses."""
+    """One text block, or none for blank text, which Anthropic refuses."""
     return [{"type": "text", "text": text}] if text.strip() else []
 
 

@@ -81,7 +81,7 @@ def _turns(written: Sequence[_Written], format: Format) -> list[list[_Written]]:
 
 
 def _share_a_turn(first: Message, second: Message, format: Format) -> bool:
-    """Results do where the format has turns, as does the text that came in with them."""
+    """True of tool results in a format of turns, and of messages read from one item."""
     one, other = _source(first, format), _source(second, format)
     if one and other and one.given == other.given:
         return True

@@ -41,7 +41,7 @@ def to_json(message: Message) -> Json:
 
 
 def is_own(data: Mapping[str, Any]) -> bool:
-    """It has tool traffic in this shape. Plain text looks the same in several."""
+    """Whether it has tool traffic in our API's shape. Plain text looks the same in any."""
     return bool(block_types(dict(data)) & {"tool-call", "tool-result"})
 
 

@@ -14,6 +14,6 @@ def items_key(body: Json) -> str | None:
 
 
 def system_prompt(body: Json) -> str:
-    """The one beside the list. Chat has none there."""
+    """The system prompt that a request holds beside its list. Chat keeps it in the list."""
     prompt = next((body[key] for key in _SYSTEM_KEYS if key in body), None)
     return content_text(dig(prompt, "parts") or prompt)

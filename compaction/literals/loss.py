@@ -35,7 +35,7 @@ def literals_in(messages: Iterable[Message]) -> dict[str, Kind]:
 
 
 def stands_in(literal: str, text: str) -> bool:
-    """It is there whole: 80 does not stand in 8080."""
+    """Whether the text holds the literal as a whole word: 80 does not stand in 8080."""
     start = text.find(literal)
     while start >= 0:
         end = start + len(literal)

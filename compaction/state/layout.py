@@ -30,7 +30,7 @@ class Turn:
 
     section: Section
     wordings: Callable[[State, int], Wordings]
-    """Is given the size that the turn may spend."""
+    """Called with the state, and the size that the turn may spend."""
     share: float = 1.0
     """Of the whole room, the most that it may spend."""
 

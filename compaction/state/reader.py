@@ -30,7 +30,7 @@ _ANSWERED = re.compile(r'"((?:(?!"=").){1,400})"="((?:(?!"=").){0,2000}?)"(?=[,.
 
 
 def read_state(messages: Sequence[Message], among: Iterable[int] | None = None) -> State:
-    """Of all the messages, or of those at these indexes."""
+    """The state of the work in all the messages, or in those at these indexes."""
     indexes = range(len(messages)) if among is None else list(among)
     actions: defaultdict[int, list[Action]] = defaultdict(list)
     for action in actions_in(messages, indexes):

@@ -5,5 +5,5 @@ import sys
 
 
 def child_environment() -> dict[str, str]:
-    """One in which a child imports this very package, wherever it is run from."""
+    """An environment in which a child imports this very package, wherever it is run from."""
     return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}

@@ -51,7 +51,7 @@ class Estimate:
 
     @classmethod
     def of_summary(cls, tokens: int, budget: int | None, rates: Rates | None) -> "Estimate":
-        """Of a model reading this many tokens once, uncached, and compacting them."""
+        """The estimate for a model to read this many tokens once, uncached, and compact them."""
         return cls.of_calls(tokens, summary_tokens(tokens, budget), rates)
 
     @classmethod

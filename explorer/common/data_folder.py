@@ -15,7 +15,7 @@ def data_dir() -> Path:
 
 
 def folders_of_runs(folder: Path) -> list[Path]:
-    """Ours: the TypeScript original keeps its runs in the same place, but writes no such file."""
+    """Our runs' directories. The TypeScript original's lie among them, with no history.jsonl."""
     return sorted(file.parent for file in folder.glob("*/history.jsonl"))
 
 

@@ -34,7 +34,7 @@ def dollars(cost: float | None) -> str:
 
 
 def total_cost(usages: Sequence[Usage]) -> str:
-    """Of several calls. One that was cut short does not hide what the others cost."""
+    """What several calls cost. One that was cut short does not hide what the others cost."""
     floor = cost_floor(usages)
     return f"at least {dollars(floor)}" if floor else dollars(Usage.total(usages).cost_usd)
 

@@ -82,7 +82,7 @@ def open_data_dir(folder: Path) -> str:
 
 
 def secret_key_if_any(folder: Path) -> str:
-    """Empty if the folder is unusable, which matters only to what opens the database."""
+    """The secret key, or nothing if the folder is unusable: only the database needs it."""
     try:
         return open_data_dir(folder)
     except OSError:

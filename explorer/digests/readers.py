@@ -13,7 +13,7 @@ from explorer.runs.store.setups import default_setup
 from fanout.admission import when_idle
 
 _EMBEDDED_BUDGET = 1200
-"""The embedded engine may read only fifty tokens a second."""
+"""Tokens a request: the embedded engine may read only fifty a second."""
 _ASSUMED_WINDOW = 8192
 _KEPT_FREE = 1300
 """Tokens of the window left for the instructions, a reply and its repair."""

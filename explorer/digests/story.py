@@ -31,7 +31,7 @@ class Scene:
     remarks: tuple[str, ...]
     """What the assistant said in words."""
     shortened: int = 0
-    """How many of the steps were cut."""
+    """How many of the steps were cut short."""
 
     @cached_property
     def text(self) -> str:

@@ -50,7 +50,7 @@ class Share:
 
     @classmethod
     def of(cls, counts: Iterable[tuple[str, int, int]]) -> Self | None:
-        """Of each cut's session, kept and total."""
+        """From a (session, kept, total) for each cut; `None` if there are none."""
         kept: Counter[str] = Counter()
         total: Counter[str] = Counter()
         for session, cut_kept, cut_total in counts:
@@ -131,7 +131,7 @@ class Table:
 
 @dataclass(slots=True)
 class Trials:
-    """The makings of one Table."""
+    """The results gathered so far for one Table."""
 
     sessions: list[str] = field(default_factory=list)
     """One for each cut."""

@@ -26,7 +26,7 @@ def _run_deleted(instance: Model, **_: object) -> None:
 
 
 def _session_deleted(instance: Any, **_: object) -> None:
-    """A draft quotes its session."""
+    """Deletes the session's draft too, since that quotes it."""
     from explorer.explorations.drafts.store import delete_draft
 
     delete_draft(instance.public_id)

@@ -68,7 +68,7 @@ def changes_for(tool: str, *, remove: bool = False) -> list[Change]:
 
 
 def apply(changes: Sequence[Change]) -> None:
-    """All of them or none."""
+    """Make every change. If one fails, the earlier ones are undone."""
     for done, change in enumerate(changes):
         try:
             change.setting.set(change.after)

@@ -50,7 +50,7 @@ def addition(transcript: Transcript, session: str) -> str:
 
 
 def _new_summary(transcript: Transcript) -> str:
-    """Empty in Claude Code, which stores it only after its hooks have run. Then all is told."""
+    """The summary just written; empty in Claude Code, which stores it after its hooks run."""
     for entry in reversed(transcript.entries):
         if entry.kind == "compaction":
             return "\n".join(message.text for message in (entry.message, *entry.kept))

@@ -18,12 +18,12 @@ MOST_SESSIONS = 50
 
 class Library:
     def __init__(self, project: Path, *, confined: bool = False) -> None:
-        """One that is `confined` opens no session of another project, and no file by its path."""
+        """If `confined`, it opens no session of another project, and no file by its path."""
         self.project, self._confined = project, confined
         self._readings: dict[Path, tuple[object, Recorded]] = {}
 
     def already_read(self) -> list[Recorded]:
-        """As they stood then, which is enough to look up a handle: that never changes."""
+        """The sessions as last parsed, which is enough to look up a handle."""
         return [recorded for _, recorded in self._readings.values()]
 
     def chain(self, name: str = "") -> Iterator[Recorded]:

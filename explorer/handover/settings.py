@@ -19,7 +19,7 @@ _OWN_HOOK = re.compile(r"(context-explorer\S*|-m explorer) hook ")
 
 @dataclass(frozen=True)
 class Setting:
-    """This one is a whole file of ours. The subclasses are parts of a file of the tool's."""
+    """A whole file of ours. Each subclass is one entry in a file of the tool's."""
 
     path: Path
     name: str

@@ -135,6 +135,6 @@ class Planner:
 
 
 def refuses_default_cap(failure: Failure, request: Request, call: Call) -> bool:
-    """Not remembered for the model: the cap may only be too large beside this prompt."""
+    """Whether our default cap was refused. It may fit another prompt, so this is not kept."""
     sent_default = request.max_tokens is None and call.max_tokens is not None
     return sent_default and _CAP_COMPLAINT.search(failure.said) is not None

@@ -16,5 +16,5 @@ def list_cost(price_id: str, name: str, usage: Usage) -> float | None:
 
 
 def list_rates(price_id: str, name: str) -> Rates | None:
-    """Those of the lowest tier."""
+    """A model's list prices in its lowest tier."""
     return listed_rates(price_id, name) if price_id else None

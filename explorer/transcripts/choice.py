@@ -26,7 +26,7 @@ def split_choice(name: str | Path) -> tuple[Path, str]:
 
 
 def choose(transcripts: Iterable[Transcript], path: Path, choice: str) -> Transcript:
-    """It reads no further than it has to. Sub-agents are not counted."""
+    """The chosen session, found by reading no further than needed. Sub-agents do not count."""
     numbered = enumerate(_top_level(transcripts), 1)
     lines, number, transcript = [], 0, None
     for number, transcript in numbered if choice else islice(numbered, _LISTED + 1):

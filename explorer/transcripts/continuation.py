@@ -11,7 +11,7 @@ from explorer.transcripts.transcript import Entry, Transcript
 
 
 def as_continuation(transcript: Transcript, path: Path) -> Transcript:
-    """Any other session comes back as it is."""
+    """Marks what a session of ours carried over. Any other session is returned as it is."""
     mark = mapping(first_record(path).get(MARK))
     if transcript.parent_id or not (written_at := moment(mark.get("at"))):
         return transcript

@@ -69,5 +69,5 @@ def files_named(name: str) -> list[Path]:
 
 
 def _has_own_work(transcript: Transcript) -> bool:
-    """Not so a sub-agent, or a session that was only written or opened."""
+    """False for a sub-agent, and for a session that was only written or opened."""
     return not transcript.parent_id and any(entry.kind == "prompt" for entry in transcript.entries)

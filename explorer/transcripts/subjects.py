@@ -77,7 +77,7 @@ class Subject:
         )
 
     def consent(self, model: Model, budget: int | None = None) -> Consent:
-        """To having this model summarise it."""
+        """What the user must agree to before this model summarises it."""
         estimate = Estimate.of_summary(self.sizer.total(self.messages), budget, model.rates())
         return Consent(model, "the summary", estimate, self.private)
 

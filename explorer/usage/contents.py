@@ -87,7 +87,7 @@ class Contents:
         return [Item("unrecorded", "", "", rest), *items] if rest else items
 
     def parts(self, step: int) -> dict[PartId, int]:
-        """The same by part, and quick enough to ask of every step."""
+        """The tokens of one request by part. It is quick enough to ask of every step."""
         total = self.steps[step].tokens
         sizes = _within([series[step] for series in self._series.values()], total)
         return dict(zip(self._series, sizes, strict=True)) | {"unrecorded": total - sum(sizes)}

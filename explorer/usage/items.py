@@ -126,7 +126,8 @@ class ItemReader:
             yield call
 
     def _is_reread(self, path: str, text: str) -> bool:
-        """Reading a file page by page is not. A file that is read once is never split."""
+        """Whether most of these lines were read before. Paging through a file is no reread."""
+        # A first read is kept whole: most files are read once, and need no splitting into lines.
         if path not in self._first_reads:
             self._first_reads[path] = text
             return False
@@ -139,7 +140,7 @@ class ItemReader:
 
 
 def item_of(part: Part, position: int | None = None) -> Item:
-    """Of something that the tool sent beside the conversation."""
+    """The Item for something that the tool sent beside the conversation."""
     match part.kind:
         case "system":
             return Item("system", "", "", part.tokens, position)

@@ -208,7 +208,7 @@ def _size(result: Compaction, contents: Contents, fixed: int) -> int:
 
 
 def _cost(call: Call, size: int, fixed: int, *, is_cut: bool) -> float | None:
-    """Of the call with a shorter prompt. Where its cache really broke, it still does."""
+    """The call's cost with a shorter prompt. Where its cache really broke, it still does."""
     prompt, read = call.prompt or 0, call.cache_read or 0
     if size == prompt:
         return call.cost_usd

@@ -24,7 +24,7 @@ _FANOUT = "fanout.jsonl"
 class Reported:
     report: SessionReport
     entries: Callable[[], Iterable[Entry]]
-    """Only a replay needs them."""
+    """Reads the session's entries, which only a replay needs."""
     skipped: Mapping[str, int]
 
     @classmethod
@@ -48,7 +48,7 @@ def is_run_export(path: Path) -> bool:
 
 
 def _subagents_beside(path: Path, parent: Transcript) -> Iterator[Transcript]:
-    """Claude Code has them in the parent's own file, or in a folder of its name."""
+    """A Claude Code session's sub-agents: in its own file, or in a folder of its name."""
     if parent.source != claude_code.NAME or parent.parent_id:
         return
     for file in [path, *files_in(path.with_name(parent.key) / "subagents")]:

@@ -59,7 +59,7 @@ class Totals:
 
     @staticmethod
     def unrecorded(label: str) -> "Totals":
-        """Of a session whose tool keeps no counts, which is not the same as none being used."""
+        """Unknown totals, for a session whose tool keeps no counts."""
         unknown = Sum(0, 1)
         return Totals(label, 0, unknown, unknown, unknown, None, unknown, unknown)
 

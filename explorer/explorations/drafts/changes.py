@@ -48,7 +48,7 @@ def edit(session_id: str, version: Version, text: str) -> None:
 
 
 def discard_edit(session_id: str, strategy: str) -> None:
-    """What a model wrote stays, since it was paid for."""
+    """Drop the user's edit. What a model wrote stays, since it was paid for."""
     with revising(session_id) as draft:
         if (saved := draft.saved.pop(strategy, None)) and saved.model:
             draft.saved[strategy] = replace(saved, edit=None)

@@ -111,7 +111,7 @@ class LiveContext:
     async def compact(
         self, strategy: str, budget: int, pins: Sequence[str], model: Model | None = None
     ) -> Saved:
-        """It leaves room for the pins, which are added afterwards."""
+        """Run a strategy, leaving room for the pins, which are added afterwards."""
         room = max(budget - Sizer().total(with_pinned_facts([], pins)), 1)
         result = await compact_for(self.subject, self.tool, strategy, Options(budget=room), model)
         notes = tuple(note for note in result.notes if not note.startswith("Over the budget"))

@@ -15,7 +15,7 @@ NAMESAKE = "~"
 
 
 def stored_version(rows: Rows) -> SourceSession | None:
-    """Of the sessions that bear its name: the one of its file, or else one that it continues."""
+    """The stored session of this name that came from the same file, or that this continues."""
     new = rows.session
     key, source = new["key"], SOURCES[new["source"]]
     marked = Q(key__gt=key + NAMESAKE, key__lt=key + chr(ord(NAMESAKE) + 1))

@@ -81,5 +81,5 @@ def _mark_copies(batch: list[int]) -> set[int]:
 
 
 def _claim(session: SourceSession) -> tuple[bool, bool, datetime, int]:
-    """The lowest owns a call. One that names its parent or origin only copied it."""
+    """A sort key: the lowest session owns a shared call. Sub-agents and forks come last."""
     return bool(session.parent_ref), bool(session.forked_from), session.updated_at, session.pk

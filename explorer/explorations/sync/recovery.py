@@ -20,7 +20,7 @@ _FIRST_READERS = "v1 "
 
 
 def recover_uploads() -> None:
-    """It leaves the files marked as read by that release, so a sync that is killed repeats it."""
+    """Store each such upload again. Its old signature stays, so a killed sync repeats this."""
     files = SourceFile.objects.filter(signature__startswith=_FIRST_READERS, error="")
     uploads = [file for file in files.order_by("pk") if is_upload(file.path)]
     if len(uploads) < 2:
@@ -52,7 +52,7 @@ def _version(rows: Rows, session: int) -> Version:
 
 
 def _shown(versions: Sequence[Version]) -> list[Version]:
-    """Those that were longer than any before them."""
+    """The versions that the session showed: each that was longer than any before it."""
     shown = [versions[0]]
     for version in versions:
         if version.entry_count > shown[-1].entry_count:

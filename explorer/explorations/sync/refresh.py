@@ -19,8 +19,9 @@ def is_behind(session: SourceSession) -> bool:
 
 
 def refresh(session: SourceSession, *, wait: bool = True) -> None:
-    """If its file is gone or cannot be stored, the copy stands. So it does during a sync, unless
-    this is to `wait` for that.
+    """Read the session's file again if it has changed. On any failure the stored copy stays.
+
+    During a sync it waits, or without `wait` does nothing.
     """
     if (file := session.file) and is_behind(session):
         with suppress(OSError, Refusal, DatabaseError):

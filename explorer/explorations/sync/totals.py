@@ -50,7 +50,7 @@ def sum_calls(sessions: Collection[int]) -> None:
 
 
 def rank_again(session: SourceSession) -> None:
-    """Its breaks and files were first stored as if none of its calls were a copy."""
+    """Store a session's breaks and files again, now that its copied calls are known."""
     place = session.project, session.source, session.updated_at
     contents = ContentsRow.contents_of(session)
     breaks, files = rankings_of(session.calls(), contents, *place, session.copied_calls())

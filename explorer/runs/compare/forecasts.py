@@ -52,7 +52,7 @@ def of_trial(run_id: str, index: int, question: str, keys: Sequence[str]) -> For
 
 
 def of_adoption(run_id: str, index: int, key: str) -> Forecast:
-    """The answer is paid for, but as a turn it gets the run's probes."""
+    """Adopting an answer costs only the run's probes, since the answer is paid for."""
     turn = answered_turn(run_id, index)
     setup = Setup.of(turn.run)
     return Forecast(setup, _sizes(turn).get(key, 0) + ANSWER_TOKENS).probe(setup.probes)

@@ -39,7 +39,7 @@ class Fanout:
 
     @property
     def prefix(self) -> Prefix:
-        """It can be warm only if this is the newest answer."""
+        """The turn's context as a prefix. It can be warm only after the newest answer."""
         turn, run = self.turn, self.turn.run
         is_newest = not turn.is_seed and turn.context == run.context
         tools = TOOL_SPECS if turn.with_tools else ()
@@ -110,7 +110,7 @@ def accept(turn: Turn, answer: Answer, window: int | None) -> Fanout:
 
 
 def probes_due(turn: Turn) -> list[Probe]:
-    """Those that the turn skipped, or else the run's set."""
+    """The probes that the turn skipped, or else the run's set."""
     skipped = [card.probe for card in turn.current_cards() if card.status == Card.Status.SKIPPED]
     return skipped or [Probe.from_json(probe) for probe in turn.run.probes]
 

@@ -28,7 +28,7 @@ class CarryOffer:
 
 
 def carry_offer(run: Run) -> CarryOffer:
-    """It holds while the run has been asked one question, however often that was retried."""
+    """The offer, which is open while the run has one question, however often retried."""
     source = _left_behind(run)
     carried = Run.objects.filter(origin__insteadOf=run.id).first()
     questions = run.turns.order_by().values_list("question", flat=True).distinct()[:2]

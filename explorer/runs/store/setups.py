@@ -83,7 +83,7 @@ def hold_for_page(setup: Setup | None) -> None:
 
 
 async def page_setup() -> Setup:
-    """The default, with what New run held. The API and the commands never see the latter."""
+    """The start page's setup: the default, plus the settings that New run passed on."""
     held = await in_database(Preference.objects.filter(key="held").first)
     return replace(await default_setup(), **(held.value if held else {}))
 

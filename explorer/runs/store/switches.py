@@ -83,7 +83,7 @@ def undo(run_id: str) -> Switch:
 
 
 def _places(turns: QuerySet[Turn]) -> tuple[list[int], list[int]]:
-    """The positions and the indexes of those turns that were answered."""
+    """The message positions and the indexes of the answered turns among these."""
     rows: list[Any] = list(turns.exclude(position=None).values_list("position", "length", "index"))
     positions = spans.unpack([[position, position + length] for position, length, _ in rows])
     return positions, [index for *_, index in rows]

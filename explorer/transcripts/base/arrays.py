@@ -57,7 +57,7 @@ class _Feed:
         return whole_escapes(ready).encode()
 
     def _up_to_a_quote(self) -> str:
-        """So that no escape is cut in two."""
+        """The next text, ending at a quotation mark so that no escape is cut in two."""
         while piece := self._read():
             if self.pending > self._longest:
                 raise ValueError(f"longer than {self._longest:,} characters in one record")

@@ -40,7 +40,7 @@ class CallLog:
         self._rewound = True
 
     def placed(self, entries: Sequence[int], dropped: Collection[int]) -> Iterator[Call]:
-        """Given the serials of the drafts that became entries, and of those that were rewound."""
+        """The calls with their positions. Both arguments hold the serials of drafts."""
         billed = [logged for logged in self.logged if _is_billed(logged.call)]
         billed.sort(key=lambda logged: logged.serial)
         calls = (logged.call for logged in billed)

@@ -50,5 +50,5 @@ def folder_from(variable: str, default: Path) -> Path:
 
 
 def files_under(folder: Path, *suffixes: str) -> Iterable[Path]:
-    """Those that can be reached. A `Search` also tells what could not."""
+    """The files below a folder that can be reached. A `Search` also tells what could not."""
     return Search().under(folder, *suffixes)

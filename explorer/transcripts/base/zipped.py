@@ -18,7 +18,7 @@ def conversation_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
 
 
 def zipped_size(path: Path) -> int:
-    """Of its conversations, unpacked. It is 0 for any file but a zip that has some."""
+    """The unpacked size of a zip's conversations; 0 for any other file."""
     try:
         with zipfile.ZipFile(path) as archive:
             return sum(member.file_size for member in conversation_files(archive))

@@ -20,7 +20,7 @@ def _is_conversation(record: Json) -> bool:
 
 
 def _recognises(sample: Sample) -> bool:
-    """A single one is a message list."""
+    """It takes two conversations: a file with one is read as a message list."""
     return sum(map(_is_conversation, sample.records)) > 1
 
 

@@ -43,7 +43,7 @@ class Snapshot:
     def read(
         cls, run: Run, places: list[SwitchPlace], indexes: Collection[int] | None = None
     ) -> Self:
-        """Of these turns, or of all. Call it in the transaction that read `run` and `places`."""
+        """Read these turns, or all. Call it in the transaction that read `run` and `places`."""
         rows = run.turns.all() if indexes is None else run.turns.filter(index__in=indexes)
         turns = list(rows.prefetch_related("cards"))
         wanted = [place.pk for place in places if indexes is None or place.follows in indexes]
