@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from compaction.blocking import compact_sync
 from compaction.client_model import ClientModel
 from compaction.compactor import compact
 from compaction.context.messages import Message, ToolCall, assistant, system, tool_result, user
@@ -32,6 +31,7 @@ from compaction.result import Compaction, CompactionError
 from compaction.scorecard import Scorecard, score
 from compaction.state.values import State
 from compaction.strategy import Strategy
+from compaction.synchronous import compact_sync
 
 # These compile many patterns, so each is imported when it is first named.
 _LATE = {

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.choosing import PageRun, press, reader, words
+from tests.support.comparisons import PageRun, press, reader, words
 from tests.support.digests import ANALYSIS, cart_log
 from tests.support.fake_provider import Answer
 from tests.support.runs import wait_until

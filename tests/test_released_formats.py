@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.support import stored
-from tests.support.choosing import words
+from tests.support.comparisons import words
 from tests.support.server import Server
 from tests.support.stored import DATABASE, FIXTURES, MANIFESTS, shown_run, shown_session
 

@@ -25,10 +25,10 @@ from explorer.transcripts.cursor import reader as cursor
 from explorer.transcripts.exports import (
     chatgpt,
     claude_ai,
-    fine_tuning,
     lm_studio,
     open_webui,
     sharegpt,
+    training_set,
 )
 from explorer.transcripts.pi import reader as pi
 from explorer.transcripts.transcript import Transcript
@@ -48,7 +48,7 @@ SOURCES: dict[str, Source] = {
         umwelten.RUNS_SOURCE,
         umwelten.SOURCE,
         claude_code.SOURCE,
-        fine_tuning.SOURCE,
+        training_set.SOURCE,
         message_list.SOURCE,
     )
 }

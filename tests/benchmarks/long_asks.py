@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from tests.benchmarks.rig import commands, cpu_seconds, in_turn, instant_app, report, streaming
-from tests.support.choosing import PageRun
+from tests.support.comparisons import PageRun
 
 LENGTHS = (50, 500)
 REPEATS = 4

@@ -3,7 +3,7 @@ import pytest
 from explorer import providers
 from explorer.providers import model
 from explorer.providers.client.transport import close_connections
-from tests.support.asking import KEY
+from tests.support.model_calls import KEY
 
 
 @pytest.fixture(autouse=True)

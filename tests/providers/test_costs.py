@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from explorer.providers import open_model
-from tests.support.asking import ask, delta, sse
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import ask, delta, sse
 
 
 async def test_a_reported_cost_wins(provider):

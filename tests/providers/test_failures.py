@@ -7,8 +7,8 @@ import traceback
 import pytest
 
 from compaction.context.model import Waiting
-from tests.support.asking import KEY, ask, delta, failure_of, sse, texts
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import KEY, ask, delta, failure_of, sse, texts
 
 NO_QUOTA = {"error": {"message": "You exceeded your quota", "code": "insufficient_quota"}}
 

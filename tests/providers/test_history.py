@@ -11,7 +11,7 @@ from compaction.context.messages import Message, ToolCall, assistant, user
 from compaction.context.model import Request
 from explorer.providers import open_model
 from explorer.providers.wire.history import tidy
-from tests.support.asking import TOOLS
+from tests.support.model_calls import TOOLS
 
 ids = st.sampled_from(["a", "b", "", "call|odd id", "x" * 90])
 names = st.sampled_from(["calculator", "mcp.server:tool", "", "9", "n" * 90])

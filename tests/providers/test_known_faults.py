@@ -8,8 +8,8 @@ from compaction.context.messages import Message, ToolCall, assistant, system, to
 from compaction.context.model import Notice, Request, TextDelta, Waiting
 from explorer.providers import open_model
 from fanout import DEFAULT_PROBES, run_fanout
-from tests.support.asking import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 
 ANSWERED = (*QUESTION, assistant("Forty-two."))
 ANNOTATIONS = [probe for probe in DEFAULT_PROBES if probe.kind == "annotation"]

@@ -8,8 +8,8 @@ from compaction.context.model import ModelRef, Notice, Request
 from explorer.providers import default_model, list_models, open_described, open_model
 from explorer.providers.discovery import check_provider
 from explorer.providers.wire.schemas import strict_schema
-from tests.support.asking import KEY, QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import KEY, QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 
 COUNTED = {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 2}}
 

@@ -3,7 +3,7 @@
 import pytest
 
 from compaction import Sizer, user
-from tests.support.asking import KEY, ask, failure_of
+from tests.support.model_calls import KEY, ask, failure_of
 
 
 @pytest.mark.parametrize("name", ["vllm/scripted", "ollama/scripted", "openai/gpt-4"])

@@ -15,7 +15,7 @@ from compaction.context.messages import assistant, system, user
 from compaction.context.model import ModelError, Notice, Request, TextDelta, Waiting
 from explorer.providers import open_model, shutdown
 from explorer.providers.local.engine import engine_for
-from tests.support.asking import TOOLS, ask, eventually, failure_of, texts
+from tests.support.model_calls import TOOLS, ask, eventually, failure_of, texts
 from tests.support.real_models import SMALL_REPO, llama_server
 
 pytestmark = pytest.mark.model

@@ -8,7 +8,7 @@ from compaction.context.messages import assistant, system, user
 from compaction.context.model import ModelRef, Notice, Request
 from explorer.providers import default_model, open_model
 from fanout import DEFAULT_PROBES, run_fanout
-from tests.support.asking import TOOLS, ask, failure_of, texts
+from tests.support.model_calls import TOOLS, ask, failure_of, texts
 
 pytestmark = [pytest.mark.model, pytest.mark.slow]
 

@@ -9,9 +9,9 @@ from compaction.context.messages import ToolCall, assistant, tool_result, user
 from compaction.context.model import Notice, Request
 from explorer.providers import open_model
 from explorer.providers.catalog import PROVIDERS
-from tests.support.asking import KEY, QUESTION, TOOLS, ask, delta, sse, texts
 from tests.support.fake_protocols import SIGNATURE
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import KEY, QUESTION, TOOLS, ask, delta, sse, texts
 
 PROBE = Request((*QUESTION, assistant("Forty-two."), user("Title?")), reusable=3)
 THOUGHTFUL_CALL = Answer("Wait.", reasoning="Use it.", tool_calls=[("calculator", {})] * 2)

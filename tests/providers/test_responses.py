@@ -10,9 +10,9 @@ from compaction.context.model import Notice, Request, Waiting
 from explorer.providers import open_model
 from explorer.providers.catalog import PROVIDERS
 from fanout import DEFAULT_PROBES, run_fanout
-from tests.support.asking import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 from tests.support.fake_protocols import ENCRYPTED
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 
 GPT = "openai/gpt-6-astra"
 CALL = ToolCall("call_1", "calculator", "{}")

@@ -11,8 +11,8 @@ import pytest
 from compaction.context.messages import tool_result, user
 from compaction.context.model import Notice, ReasoningDelta, Request, TextDelta, Waiting
 from explorer.providers import open_model
-from tests.support.asking import KEY, QUESTION, TOOLS, ask, eventually, failure_of, texts
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import KEY, QUESTION, TOOLS, ask, eventually, failure_of, texts
 
 
 async def test_text_and_reasoning_stream_apart(any_model, provider):

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.choosing import PageRun, press, reader, words
+from tests.support.comparisons import PageRun, press, reader, words
 from tests.support.runs import ask_in
 
 DEAR = "openrouter/openai/o1-pro"

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.choosing import SUMMARY, PageRun, press, reader, said, words
+from tests.support.comparisons import SUMMARY, PageRun, press, reader, said, words
 from tests.support.fake_provider import Answer, last_text
 from tests.support.runs import wait_until
 

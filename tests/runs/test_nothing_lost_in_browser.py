@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.choosing import SUMMARY, PageRun, reader
+from tests.support.comparisons import SUMMARY, PageRun, reader
 from tests.support.fake_provider import Answer
 from tests.support.runs import ask_in
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.choosing import PageRun, reader, words
+from tests.support.comparisons import PageRun, reader, words
 from tests.support.fake_provider import Answer
 from tests.support.runs import ApiRun, ask_in
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.choosing import PageRun
+from tests.support.comparisons import PageRun
 from tests.support.fake_provider import Answer
 from tests.support.runs import ApiRun, Gate, ask_in
 from tests.support.server import Server

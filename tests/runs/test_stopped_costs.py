@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.choosing import PageRun, reader, words
+from tests.support.comparisons import PageRun, reader, words
 from tests.support.fake_provider import Answer
 from tests.support.runs import wait_until
 

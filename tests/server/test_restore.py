@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.server.test_lifetime import refusal
-from tests.support.choosing import words
+from tests.support.comparisons import words
 from tests.support.stored import DATABASE, FIXTURES
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform == "win32", reason="POSIX quotes")]

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    command = [sys.executable, "-P", Path(__file__).with_name("flooding.py")]
+    command = [sys.executable, "-P", Path(__file__).with_name("flood_server.py")]
     with Server(tmp_path_factory.mktemp("traffic"), command=command) as server:
         yield server
     assert "Traceback" not in server.output

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.support.choosing import PageRun, press, reader
+from tests.support.comparisons import PageRun, press, reader
 from tests.support.digests import cart_log, script
 from tests.support.fake_provider import Answer, FakeProvider
 from tests.support.server import Server

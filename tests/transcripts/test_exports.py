@@ -16,7 +16,7 @@ from explorer.transcripts.base.files import Reading, TranscriptError
 from explorer.transcripts.exports.branches import CUT_OFF
 from explorer.transcripts.registry import SOURCES, detect, files_in, read_file, read_sessions
 from tests.support.exports import chatgpt, node, zipped
-from tests.transcripts.test_reading import with_one_value_replaced
+from tests.transcripts.test_damaged_files import with_one_value_replaced
 
 
 def from_chatgpt():

@@ -10,8 +10,8 @@ from explorer.common.threads import in_database, in_thread
 from explorer.runs.engine import actions
 from explorer.runs.engine.forecasts import Forecast
 from explorer.runs.engine.turns import probes_due
+from explorer.runs.pages.cost_check import confirm
 from explorer.runs.pages.forms import HeaderForm
-from explorer.runs.pages.spending import confirm
 from explorer.runs.store import runs, switches
 from explorer.web.http import done
 

@@ -11,8 +11,8 @@ from explorer.common.jobs import stop_all
 from explorer.common.threads import in_thread
 from explorer.runs.compare import forecasts, quizzes, sweep, trials, way_in
 from explorer.runs.compare.work import Work, answered_turn, work_on
+from explorer.runs.pages.cost_check import confirm
 from explorer.runs.pages.forms import BudgetForm, QuizForm, TrialForm
-from explorer.runs.pages.spending import confirm
 from explorer.runs.pages.standings import Standings
 
 

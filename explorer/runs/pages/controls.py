@@ -15,10 +15,10 @@ from explorer.runs.engine import actions, automatic
 from explorer.runs.engine.forecasts import Forecast
 from explorer.runs.models import ProbeSet
 from explorer.runs.pages import presenters, probe_forms
+from explorer.runs.pages.cost_check import confirm
 from explorer.runs.pages.forms import HeaderForm
 from explorer.runs.pages.probe_forms import Draft, EditorForm
 from explorer.runs.pages.questions import ask_and_open
-from explorer.runs.pages.spending import confirm
 from explorer.runs.store import forks, probe_sets, runs
 from explorer.runs.store.setups import Setup, default_setup, remember
 from explorer.web.http import done

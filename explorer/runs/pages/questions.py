@@ -13,8 +13,8 @@ from explorer.common.threads import in_database
 from explorer.runs.engine import actions, automatic
 from explorer.runs.engine.forecasts import Forecast
 from explorer.runs.models import Run
+from explorer.runs.pages.cost_check import confirm
 from explorer.runs.pages.forms import HeaderForm
-from explorer.runs.pages.spending import confirm
 from explorer.runs.store import forks, probe_sets, runs
 from explorer.runs.store.setups import Setup, choose_model, default_setup, hold_for_page, remember
 from explorer.web.http import done

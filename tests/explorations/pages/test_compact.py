@@ -9,7 +9,7 @@ from explorer.explorations.sync.syncer import sync_file
 from explorer.runs.store.contexts import live_context
 from explorer.runs.store.runs import get_run
 from explorer.transcripts.subjects import Subject
-from tests.support.choosing import words
+from tests.support.comparisons import words
 from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, long_log
 
 pytestmark = pytest.mark.django_db(transaction=True)

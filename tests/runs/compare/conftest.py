@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.choosing import PageRun, reader
+from tests.support.comparisons import PageRun, reader
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from compaction import problems
 from compaction.formats.records import from_json
-from tests.support.choosing import PADDING, SUMMARY, PageRun, reader, said, words
+from tests.support.comparisons import PADDING, SUMMARY, PageRun, reader, said, words
 
 SUMMARISED = "/turns/2/probes/through-line-and-facts"
 

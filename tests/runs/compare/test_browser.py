@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.choosing import SUMMARY, reader
+from tests.support.comparisons import SUMMARY, reader
 from tests.support.fake_provider import Answer, FakeProvider
 from tests.support.runs import Gate, ask_in
 from tests.support.server import Server

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.choosing import PADDING, PageRun, reader, words
+from tests.support.comparisons import PADDING, PageRun, reader, words
 from tests.support.fake_provider import Answer, FakeProvider, last_text
 from tests.support.runs import ApiRun, Gate, wait_until
 from tests.support.server import Server

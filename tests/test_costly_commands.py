@@ -18,9 +18,9 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.sync.syncer import sync_file
 from explorer.providers import open_model
 from fanout import DEFAULT_PROBES, run_fanout
-from tests.support.asking import TOOLS, eventually
 from tests.support.fake_provider import Answer
 from tests.support.handover import long_log
+from tests.support.model_calls import TOOLS, eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

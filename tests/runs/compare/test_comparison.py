@@ -5,7 +5,7 @@ import re
 import pytest
 
 from compaction import strategies
-from tests.support.choosing import PageRun, reader, words
+from tests.support.comparisons import PageRun, reader, words
 from tests.support.fake_provider import Answer, last_text
 from tests.support.runs import Gate, wait_until
 from tests.support.server import Server

@@ -14,8 +14,8 @@ from explorer.providers.client import frames
 from explorer.providers.client.frames import Decoder
 from explorer.providers.wire import WIRES
 from tests.support import fake_protocols
-from tests.support.asking import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 from tests.support.fake_provider import Answer
+from tests.support.model_calls import QUESTION, TOOLS, ask, delta, failure_of, sse, texts
 
 SERVERS = {
     "openai": fake_protocols.OpenAI,

@@ -11,9 +11,9 @@ from compaction.context.model import ModelError, ModelRef
 from explorer.providers import STARTER, default_model, list_models, open_model
 from explorer.providers.catalog import PROVIDERS
 from explorer.providers.client.endpoint import find_endpoint
-from tests.support.asking import KEY, ask
 from tests.support.fake_provider import Answer
 from tests.support.isolation import CLOSED_URL
+from tests.support.model_calls import KEY, ask
 
 
 @pytest.fixture
