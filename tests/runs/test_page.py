@@ -161,7 +161,7 @@ def test_a_changed_model_starts_a_new_run_and_offers_to_carry(app, model, page, 
     expect(page.locator("#stats")).to_contain_text("vllm/other")
     if not decide_first:
         page.get_by_role("button", name="Carry the conversation over").click()
-    expect(page.locator("#turn-1")).to_have_attribute("data-status", "complete")
+    expect(page.locator("#turn-1 .exchange .meta")).to_be_visible()
     assert model.requests[-1]["model"] == "other"
     assert "4711" in str(model.requests[-1])
     assert len(run.get()["turns"]) == 1
