@@ -37,6 +37,15 @@ def twenty_at_once(server):
     return (time.perf_counter() - began) * 1000, (cpu_seconds(server) - cpu) * 1000
 
 
+def turn_100_against_turn_1(server):
+    long_run = ApiRun(server)
+    for _ in range(94):
+        timed_turn(long_run)
+    runs = [lambda: ApiRun(server), lambda: long_run]
+    (early, _), (late, _) = in_turn(runs, 11, lambda run: timed_turn(run()))
+    print(f"Turn 100's first delta: {late:.1f} ms, {late / early:.2f} × turn 1 (target 1.5)")
+
+
 def main():
     with ExitStack() as stack:
         servers = [stack.enter_context(instant_app(command)) for command in commands(__doc__)]
@@ -44,6 +53,7 @@ def main():
         units = ["ms to the first delta (target 30)", "ms in all (target 100)", CPU]
         report("One turn", units, in_turn(servers, 11, five_in_a_row))
         report("20 at once", ["ms (target 2,000)", CPU], in_turn(servers, 5, twenty_at_once))
+        turn_100_against_turn_1(servers[0])
 
 
 if __name__ == "__main__":
