@@ -2,7 +2,6 @@
 
 import os
 import stat
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,10 +28,10 @@ def uploads_dir() -> Path:
     return data_dir() / "uploads"
 
 
-def discover(also: Iterable[Path] = ()) -> Discovery:
+def discover() -> Discovery:
     search, stored = Search(), dict(SourceFile.objects.values_list("path", "pk"))
     added = map(Path, SessionFolder.objects.values_list("path", flat=True))
-    folders = [*added, uploads_dir(), *(folder.absolute() for folder in also)]
+    folders = [*added, uploads_dir()]
     paths = dict.fromkeys(stored, "")
     paths |= {str(path): "" for folder in folders for path in files_in(folder, search)}
     paths |= {str(path): name for name, source in SOURCES.items() for path in source.find(search)}

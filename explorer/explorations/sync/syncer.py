@@ -3,7 +3,7 @@
 import errno
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -78,16 +78,15 @@ class SyncReport:
         }
 
 
-def sync(progress: Progress | None = None, *, also: Iterable[Path] = ()) -> SyncReport:
+def sync(progress: Progress | None = None) -> SyncReport:
     """Reads what changed in the tools' folders, the added folders and the uploads.
 
-    `also` names more folders to search this once; the files found there are followed from then on.
     It blocks, and first waits for any other sync. A server uses `background.start_sync`.
     """
     with _one_at_a_time():
         recover_uploads()
         report = SyncReport()
-        found = discover(also)
+        found = discover()
         _release(found.gone, report)
         _note_obstacles(found.obstacles)
         _read(changed_files(found.files), report, progress)
