@@ -12,6 +12,7 @@ from explorer.transcripts.base.files import Reading, TranscriptError, first_reco
 from explorer.transcripts.base.zipped import zipped_size
 from explorer.transcripts.beats import end_of_beat
 from explorer.transcripts.claude_code import reader as claude_code
+from explorer.transcripts.claude_code.session_file import has_inline_subagents
 from explorer.transcripts.registry import files_in, read_file, read_sessions
 from explorer.transcripts.transcript import Entry, Transcript
 from explorer.transcripts.umwelten import LIVE_SEGMENT
@@ -53,5 +54,7 @@ def _subagents_beside(path: Path, parent: Transcript) -> Iterator[Transcript]:
         return
     for file in [path, *files_in(path.with_name(parent.key) / "subagents")]:
         with suppress(TranscriptError, OSError):
+            if file == path and not has_inline_subagents(file):
+                continue
             read = read_sessions(Reading(file), claude_code.SOURCE)
             yield from (transcript for transcript in read if transcript.id != parent.id)

@@ -1,14 +1,17 @@
 """Claude Code: a file's lines, sorted into its main conversation and its inline sub-agents."""
 
+import re
 from collections import defaultdict
+from pathlib import Path
 
 from compaction.context.json_values import Json
 from compaction.formats.fields import mapping, string
-from explorer.transcripts.base.files import MISSHAPEN, Reading
+from explorer.transcripts.base.files import MISSHAPEN, Reading, open_text
 from explorer.transcripts.claude_code.requests import Requests
 from explorer.transcripts.claude_code.thread import Thread
 
 TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+_SIDECHAIN = re.compile(r'"isSidechain"\s*:\s*true')
 _REQUEST_ROWS = ("api-request", "api-request-shape", "api-request-blob")
 """These repeat what was sent. A blob holds a message, but none that the other lines lack."""
 
@@ -71,6 +74,12 @@ class SessionFile:
         if thread is self.main:
             thread = self.inline.setdefault(uuid, Thread(self._requests, is_subagent=True))
         return thread
+
+
+def has_inline_subagents(path: Path) -> bool:
+    """A glance, which spares most files a second reading."""
+    with open_text(path) as lines:
+        return any(map(_SIDECHAIN.search, lines))
 
 
 def has_content(line: Json) -> bool:
