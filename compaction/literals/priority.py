@@ -1,7 +1,6 @@
 """Which literals a conversation is likeliest to need again, for the room that they take."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from math import sqrt
 
@@ -31,7 +30,7 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
 
     When `coding`, commands, errors and bare numbers are left out. Those that still matter are in
     the state, with their meaning; in a list they would pass for things to run or to fix. Of
-    literals that differ only in a number or a hash, as a listing's do, only the best few stay.
+    one message's literals that differ only in a number or a hash, as a listing's do, a few count.
     """
     scores: dict[str, float] = {}
     kinds: dict[str, Kind] = {}
@@ -42,7 +41,8 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
         for call in message.tool_calls:
             if call.name not in tool_words:
                 tool_words |= {call.name, *call.input}
-        for text, kind in literals_of(message).items():
+        found = literals_of(message).items()
+        for text, kind in _without_listings(found) if coding else found:
             if message.tool_calls and text in tool_words:
                 continue
             if kind in _COLUMNS or _is_live(text, kind, message, coding):
@@ -53,16 +53,16 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
         seldom = text.startswith(_SELDOM_USED_AGAIN)
         return scores[text] / sqrt(len(text) + 1) * (0.3 if seldom else 1)
 
-    ranked = sorted(scores, key=merit, reverse=True)
-    return {text: kinds[text] for text in (_without_series(ranked) if coding else ranked)}
+    return {text: kinds[text] for text in sorted(scores, key=merit, reverse=True)}
 
 
-def _without_series(ranked: Iterable[str]) -> Iterator[str]:
-    met: Counter[str] = Counter()
-    for text in ranked:
-        met[series := _SERIAL.sub("0", text)] += 1
+def _without_listings(found: Iterable[tuple[str, Kind]]) -> Iterator[tuple[str, Kind]]:
+    met: dict[str, int] = {}
+    for text, kind in found:
+        series = text if kind == "identifier" else _SERIAL.sub("0", text)
+        met[series] = met.get(series, 0) + 1
         if met[series] <= _OF_A_SERIES:
-            yield text
+            yield text, kind
 
 
 def _is_live(text: str, kind: Kind, message: Message, coding: bool) -> bool:
