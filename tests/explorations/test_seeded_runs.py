@@ -54,7 +54,7 @@ def test_only_what_a_run_added_is_found_and_counted(source, run_id):
 
 def test_a_store_that_indexed_the_seeds_is_corrected(source, run_id, monkeypatch):
     take_turn(run_id)
-    directory.rewrite(new_run(context_of(source.entries())))
+    directory.rewrite(bare := new_run(context_of(source.entries())))
     with monkeypatch.context() as earlier:
         earlier.setattr(umwelten, "_seed_length", lambda path: 0)
         earlier.setattr("explorer.explorations.sync.parser.READERS_VERSION", "v1")
@@ -64,4 +64,4 @@ def test_a_store_that_indexed_the_seeds_is_corrected(source, run_id, monkeypatch
     sync()
 
     assert {hit.session for hit in search("walrus")} == {source}
-    assert {session.key for session in SourceSession.objects.all()} == {source.key, run_id}
+    assert {session.key for session in SourceSession.objects.all()} == {source.key, run_id, bare}

@@ -136,7 +136,7 @@ def _parse(file: ChangedFile) -> Iterator[Parsed]:
         for number, transcript in enumerate(read_sessions(reading, SOURCES[source])):
             if number and not file.is_small and reading.share > told + 0.005:
                 yield (told := reading.share)
-            if len(transcript.entries) > transcript.seeded:
+            if transcript.entries:
                 yield rows_of(transcript, path)
     except OSError as fault:
         error, signature = f"It cannot be read: {fault.strerror or fault}.", ""

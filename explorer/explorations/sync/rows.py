@@ -62,6 +62,8 @@ class Rows:
     """The columns of an OverheadRow, if there is anything to put in one."""
     contents: bytes
     rankings: Rankings
+    is_only_seed: bool
+    """It is a Run that has added nothing to the context that it opened on."""
 
 
 def rows_of(transcript: Transcript, path: Path) -> Rows:
@@ -110,7 +112,13 @@ def rows_of(transcript: Transcript, path: Path) -> Rows:
     place = transcript.project, transcript.source, updated_at
     rankings = rankings_of(transcript.calls, contents, *place)
     return Rows(
-        session, entries, beats, *_call_values(transcript, costs), contents.pack(), rankings
+        session,
+        entries,
+        beats,
+        *_call_values(transcript, costs),
+        contents.pack(),
+        rankings,
+        is_only_seed=not own,
     )
 
 

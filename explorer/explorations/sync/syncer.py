@@ -238,6 +238,9 @@ def _store_file(
         if not isinstance(result, Rows):
             tell(result)
             continue
+        # A bare copy is no new session, but one that is stored may have a Digest, or be saved.
+        if result.is_only_seed and not SourceSession.objects.filter(file=file_id).exists():
+            continue
         outcome, pk = writer.save(result, file_id, is_reread=file.is_reread)
         report.sessions[outcome] += 1
         stored.append(pk)
