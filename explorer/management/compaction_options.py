@@ -1,6 +1,5 @@
 """What `compact` and `resume` share: naming a context, choosing a strategy, telling the result."""
 
-import asyncio
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Coroutine
 from typing import Any
@@ -11,6 +10,7 @@ from compaction.context.meter import MeteredModel
 from explorer.common.errors import invalid_if
 from explorer.common.figures import dollars
 from explorer.common.scores import Scores
+from explorer.common.threads import on_own_loop
 from explorer.console import command
 from explorer.console.output import Output
 from explorer.management.sessions.subcommand import add_sessions_dir, positive
@@ -66,7 +66,7 @@ def run_compaction(
 ) -> Compaction:
     """Opens a model for `compact` if the strategy needs one."""
     if not compaction.get_strategy(options.strategy).uses_model:
-        return asyncio.run(compact(None))
+        return on_own_loop(compact, None)
     with command.model_loop() as loop:
         model = MeteredModel(chosen_model(loop, options.model, subject))
         out.ask_if_costly(subject.consent(model, options.budget), agreed=options.yes)

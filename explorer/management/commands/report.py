@@ -1,4 +1,3 @@
-import asyncio
 import json
 from argparse import ArgumentParser, Namespace
 from datetime import UTC, datetime, timedelta
@@ -7,6 +6,7 @@ from typing import TYPE_CHECKING
 from compaction.context.json_values import known
 from compaction.context.text import count
 from explorer.common.errors import Invalid
+from explorer.common.threads import on_own_loop
 from explorer.console import command
 from explorer.console.output import Output, one_line
 from explorer.management.session_report import print_estimates, print_report
@@ -77,9 +77,9 @@ def _session(found: Reported, options: Namespace, out: Output) -> None:
     outlook = past = None
     if options.what_if or is_live:
         session = list(found.entries()), report.calls, report.contents
-        outlook = asyncio.run(replay.outlook(*session, now, strategy))
+        outlook = on_own_loop(replay.outlook, *session, now, strategy)
         if options.what_if:
-            past = asyncio.run(replay.replay(*session, strategy, options.threshold))
+            past = on_own_loop(replay.replay, *session, strategy, options.threshold)
     if options.json:
         estimates = known(
             compactingNow=outlook and outlook.to_json(), whatIf=past and past.to_json()
