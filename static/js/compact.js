@@ -97,8 +97,8 @@ draft.addEventListener("submit", (event) => {
 
 // A model's job began or ended. The text stays as it is if it is being worked on.
 document.addEventListener("draft-changed", () => {
-  const redraw = () => post(document.activeElement === editor() ? { is_typing: "" } : {});
-  enqueue(async () => (await saveText()) && redraw());
+  if (document.activeElement !== editor()) change(() => ({}));
+  else enqueue(async () => (await saveText()) && post({ is_typing: "" }));
 });
 
 // Continuing waits for every change, so that what is handed over is what was on the screen.

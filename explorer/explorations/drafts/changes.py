@@ -48,7 +48,15 @@ def edit(session_id: str, version: Version, text: str) -> None:
 
 
 def discard_edit(session_id: str, strategy: str) -> None:
-    """Drop the user's edit. What a model wrote stays, since it was paid for."""
+    """Drop the user's edit. What a model last wrote stays, since it was paid for."""
     with revising(session_id) as draft:
-        if (saved := draft.saved.pop(strategy, None)) and saved.model:
+        saved = draft.rewrites.pop(strategy, draft.saved.pop(strategy, None))
+        if saved and saved.model:
             draft.saved[strategy] = replace(saved, edit=None)
+
+
+def take_rewrites(session_id: str) -> None:
+    """Put what a model wrote again in place of each text that the user has not edited."""
+    with revising(session_id) as draft:
+        for strategy in [each for each in draft.rewrites if draft.saved[each].edit is None]:
+            draft.saved[strategy] = draft.rewrites.pop(strategy)

@@ -43,4 +43,5 @@ class SummaryJob(Job):
 
     def _keep(self, saved: Saved) -> None:
         with revising(self._context.subject.session_id) as draft:
-            draft.saved[self.strategy.id] = saved
+            place = draft.rewrites if self.strategy.id in draft.saved else draft.saved
+            place[self.strategy.id] = saved

@@ -18,6 +18,8 @@ from explorer.common.errors import Invalid
 
 DEFAULT_STRATEGY = "ledger"
 
+_RESULTS = {"saved", "rewrites"}
+
 _lock = threading.Lock()
 
 
@@ -51,24 +53,27 @@ class Saved:
         return cls(**data | typed)
 
 
-@dataclass(slots=True)
+@dataclass
 class Draft:
     strategy: str = DEFAULT_STRATEGY
     budget: int | None = None
     pins: list[str] = field(default_factory=list)
     saved: dict[str, Saved] = field(default_factory=dict)
     """By strategy."""
+    rewrites: dict[str, Saved] = field(default_factory=dict)
+    """What a model wrote again, until it takes the place of a text that may be being edited."""
 
 
 def read_draft(session_id: str) -> Draft:
     path = _path(session_id)
     try:
         data = decode(path.read_bytes())
-        saved = {strategy: Saved.from_json(each) for strategy, each in data["saved"].items()}
-        return Draft(**data | {"saved": saved})
+        for name in _RESULTS & data.keys():
+            data[name] = {strategy: Saved.from_json(each) for strategy, each in data[name].items()}
+        return Draft(**data)
     except FileNotFoundError:
         return Draft()
-    except (ValueError, TypeError, LookupError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError) as error:
         raise Invalid(f"{path} cannot be read ({error}). Delete it to start afresh.") from error
 
 
@@ -77,9 +82,11 @@ def revising(session_id: str) -> Iterator[Draft]:
     """Stores the draft afterwards, unless the block raises. Keep the block short."""
     with _lock:
         yield (draft := read_draft(session_id))
-        saved = {strategy: each.to_json() for strategy, each in draft.saved.items()}
+        document = vars(draft) | {
+            name: {strategy: each.to_json() for strategy, each in getattr(draft, name).items()}
+            for name in _RESULTS
+        }
         (path := _path(session_id)).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        document = asdict(replace(draft, saved={})) | {"saved": saved}
         write_atomically(path, encode(document), private=True)
 
 

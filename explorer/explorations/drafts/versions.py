@@ -50,11 +50,17 @@ class Version:
     tokens: int = 0
     scores: Scores | None = None
     error: str = ""
+    rewrite: Saved | None = None
+    """A newer text by a model, which waits for the user to take it."""
 
     @cached_property
     def text(self) -> str | None:
         """What the strategy wrote, which is the part that can be edited."""
         return summary_of(self.messages)
+
+    @property
+    def rewritten_text(self) -> str | None:
+        return summary_of(self.rewrite.messages) if self.rewrite else None
 
     @cached_property
     def around_text(self) -> tuple[str, str]:
@@ -106,7 +112,8 @@ class LiveContext:
             except Exception as error:  # Another package's strategy must not take the screen down.
                 logger.exception("The strategy %s failed", strategy.id)
                 return Version(strategy, error=f"Unexpected {type(error).__name__}: {error}")
-        return self._finished(strategy, base, pins) if base else Version(strategy)
+        rewrite = draft.rewrites.get(strategy.id)
+        return self._finished(strategy, base, pins, rewrite) if base else Version(strategy)
 
     async def compact(
         self, strategy: str, budget: int, pins: Sequence[str], model: Model | None = None
@@ -121,12 +128,14 @@ class LiveContext:
     def _make(self, strategy: str, budget: int, pins: tuple[str, ...]) -> Saved:
         return on_own_loop(self.compact, strategy, budget, pins)
 
-    def _finish(self, strategy: Strategy, base: Saved, pins: tuple[str, ...]) -> Version:
+    def _finish(
+        self, strategy: Strategy, base: Saved, pins: tuple[str, ...], rewrite: Saved | None
+    ) -> Version:
         messages = base.messages if base.edit is None else with_summary(base.messages, base.edit)
         messages = with_pinned_facts(messages, pins)
         written = Handover.of(self.subject, messages, self.tool).session.messages
         scores = Scores.of(score(self._carried, messages), self._literals)
-        return Version(strategy, base, messages, Sizer().total(written), scores)
+        return Version(strategy, base, messages, Sizer().total(written), scores, rewrite=rewrite)
 
 
 def live_context(session: SourceSession) -> LiveContext:

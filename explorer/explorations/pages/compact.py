@@ -87,6 +87,8 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
         changes.unpin(session.public_id, form["unpin_fact"])
     elif form["strategy"] or form["budget"]:
         changes.choose(session.public_id, strategy=form["strategy"], budget=form["budget"])
+    elif not form["is_typing"]:
+        changes.take_rewrites(session.public_id)
     if url_has_allowed_host_and_scheme(form["back"], None):
         return HttpResponseRedirect(form["back"], status=303)
     is_typing = form["is_typing"] or form["text"] is not None

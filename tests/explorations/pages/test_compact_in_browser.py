@@ -1,3 +1,4 @@
+import re
 import shlex
 
 import pytest
@@ -6,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.coding_tools import TOOLS
 from tests.support.fake_provider import Answer, FakeProvider
 from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, long_log, sent
-from tests.support.runs import ApiRun
+from tests.support.runs import ApiRun, Gate
 from tests.support.server import Server
 from tests.test_accessibility import LOOKS, problems
 
@@ -111,7 +112,7 @@ def test_continuing_here_takes_what_was_just_typed(screen):
     expect(screen.get_by_role("dialog")).to_contain_text("Typed a moment ago.")
 
 
-def test_a_model_writes_only_when_asked_and_a_failure_can_be_tried_again(screen, scripted):
+def test_a_model_writes_only_when_asked_and_never_over_an_edit(screen, scripted):
     written, before = card(screen, "through-line-and-facts"), len(scripted.requests)
     screen.get_by_text("Have a model write it").click()
     scripted.queue(Answer(status=401, error="bad key"), "The total was rounded twice.")
@@ -127,7 +128,26 @@ def test_a_model_writes_only_when_asked_and_a_failure_can_be_tried_again(screen,
     expect(screen.locator("#outcome")).to_contain_text("Through-line")
     screen.get_by_role("slider").fill("1")
     screen.reload()
-    assert "rounded twice" in screen.locator("#editor").input_value()
+    editor = screen.locator("#editor")
+    expect(editor).to_have_value(re.compile("rounded twice"))
+
+    def write_again(answer):
+        scripted.queue(answer)
+        button(written, "Write again…").click()
+        button(screen, "Write").click()
+
+    write_again("A second text.")
+    expect(editor).to_have_value(re.compile("A second text"))
+    with Gate() as gate:
+        write_again(Answer([gate, "A third text."]))
+        expect(button(written, "Stop")).to_be_visible()
+        editor.fill("Typed meanwhile.")
+    expect(written).to_contain_text("new text")
+    screen.reload()
+    expect(editor).to_have_value("Typed meanwhile.")
+    screen.once("dialog", lambda question: question.accept())
+    button(screen, "Use the new text").click()
+    expect(editor).to_have_value(re.compile("A third text"))
 
 
 def test_a_run_s_baseline_goes_on_in_a_tool_as_edited(site, page):
