@@ -34,6 +34,11 @@ document.addEventListener("htmx:wsAfterMessage", () => {
   wasAnswering = answering;
 });
 
+// A turn that ends has only its fan-out drawn again, which leaves the answer's selection alone.
+document.addEventListener("htmx:wsAfterMessage", () => {
+  for (const { parentElement: turn, dataset } of transcript.querySelectorAll(".fanout")) turn.dataset.status = dataset.turnStatus;
+});
+
 // Locked fields that no longer match the run mean that Ask will start a new one.
 const changed = (field) =>
   field.type === "checkbox"

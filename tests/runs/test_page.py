@@ -255,7 +255,7 @@ def test_a_pasted_megabyte_works_on_a_phone(app, model, new_page, monkeypatch):
     question = "Ein längerer Satz mit Umlauten, noch einmal.\n" * 23_000
     page.locator("#composer textarea").evaluate("(field, text) => field.value = text", question)
     page.get_by_role("button", name="Ask", exact=True).click()
-    expect(page.locator("#turn-0")).to_have_attribute("data-status", re.compile("probing|complete"))
+    expect(page.locator("#turn-0")).to_have_attribute("data-status", "complete")
     assert model.requests[0]["messages"][-1]["content"] == question.strip()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     expect(page.locator(".card.pending")).to_have_count(0)

@@ -1,6 +1,5 @@
 """What a reader was doing survives the socket's updates, in Chromium."""
 
-import re
 
 import pytest
 from playwright.sync_api import expect
@@ -125,7 +124,7 @@ def test_on_a_phone_the_answer_stays_in_view_above_the_first_cards(app, model, n
     page.goto(ApiRun(app).url)
     model.queue(LONG)
     ask_in(page, "Hello")
-    expect(page.locator("#turn-0")).to_have_attribute("data-status", re.compile("probing|complete"))
+    expect(page.locator("#turn-0")).to_have_attribute("data-status", "complete")
     expect(page.locator(".card.landed")).to_have_count(6)
     expect(page.locator(".card").first).to_be_in_viewport()
     expect(page.get_by_text("Paragraph 39.")).to_be_in_viewport()
