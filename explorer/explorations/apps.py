@@ -19,9 +19,12 @@ class ExplorationsConfig(AppConfig):
 
 
 def _run_deleted(instance: Model, **_: object) -> None:
-    """Removes a deleted run from the search index now, not at the next sync."""
+    """Removes a deleted run's draft, and its text from the search index before the next sync."""
+    from explorer.explorations.drafts.store import delete_draft
     from explorer.explorations.sync.writer import delete_run
+    from explorer.transcripts.umwelten import RUNS
 
+    transaction.on_commit(partial(delete_draft, f"{RUNS}:{instance.pk}"))
     transaction.on_commit(partial(delete_run, instance.pk))
 
 

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import URLPattern, URLResolver, include, path
 
 from explorer.explorations.pages import (
     compact,
@@ -16,7 +16,16 @@ from explorer.explorations.pages import (
 
 SESSION = "sessions/<int:pk>"
 
-urlpatterns = [
+_COMPACT_PARTS = [
+    path("cards", compact.cards),
+    path("change", compact.change),
+    path("continue", compact.continue_in_tool),
+    path("progress", compact.progress),
+    path("stop", compact.stop),
+    path("write", compact.write),
+]
+
+urlpatterns: list[URLPattern | URLResolver] = [
     path("", session_list.index, name="index"),
     path("newest", newest.sessions, name="newest"),
     path("sync", intake.status, name="sync"),
@@ -46,14 +55,11 @@ urlpatterns = [
     path(f"{SESSION}/overview", session.overview, name="about"),
     path(f"{SESSION}/beats", session.beats, name="beats"),
     path(f"{SESSION}/beats/<int:number>/explore", new_run.explore_beat, name="explore"),
+    path("runs/<str:pk>/compact", compact.screen, name="compact-run"),
+    path("runs/<str:pk>/compact/", include(_COMPACT_PARTS)),
     path(f"{SESSION}/compact", compact.screen, name="compact"),
-    path(f"{SESSION}/compact/cards", compact.cards, name="compact-cards"),
-    path(f"{SESSION}/compact/change", compact.change, name="compact-change"),
-    path(f"{SESSION}/compact/continue", compact.continue_in_tool, name="compact-continue"),
+    path(f"{SESSION}/compact/", include(_COMPACT_PARTS)),
     path(f"{SESSION}/compact/here", compact.continue_here, name="compact-here"),
-    path(f"{SESSION}/compact/progress", compact.progress, name="compact-progress"),
-    path(f"{SESSION}/compact/stop", compact.stop, name="compact-stop"),
-    path(f"{SESSION}/compact/write", compact.write, name="compact-write"),
     path(f"{SESSION}/compactions", session.compactions, name="compactions"),
     path(f"{SESSION}/messages/<int:position>", session.entry, name="entry"),
     path(f"{SESSION}/transcript", session.transcript, name="transcript"),

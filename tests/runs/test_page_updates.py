@@ -1,6 +1,5 @@
 """What a reader was doing survives the socket's updates, in Chromium."""
 
-
 import pytest
 from playwright.sync_api import expect
 

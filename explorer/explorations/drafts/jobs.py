@@ -12,13 +12,13 @@ from explorer.explorations.drafts.versions import LiveContext
 
 
 class SummaryJob(Job):
-    """Its subject is the session's primary key: a session has one such job at a time."""
+    """Its subject is the primary key of a session or a Run, which has one such job at a time."""
 
     name = "summary"
     cut_off = "The server stopped while the model was writing."
 
     def __init__(
-        self, pk: int, context: LiveContext, draft: Draft, strategy: Strategy, model: Model
+        self, pk: int | str, context: LiveContext, draft: Draft, strategy: Strategy, model: Model
     ) -> None:
         super().__init__(str(pk))
         self.strategy, self.model = strategy, model
@@ -27,7 +27,7 @@ class SummaryJob(Job):
     @property
     def consent(self) -> Consent:
         estimate = Estimate.of_summary(self._context.tokens, self._budget, self.model.rates())
-        return Consent(self.model, "This session", estimate, private=True)
+        return Consent(self.model, "This session", estimate, self._context.subject.private)
 
     async def run(self) -> None:
         model, saved = MeteredModel(self.model), None

@@ -1,4 +1,4 @@
-"""A session's live context, and what each strategy makes of it under a draft."""
+"""The live context of a session or a Run, and what each strategy makes of it under a draft."""
 
 import logging
 from bisect import bisect_left
@@ -30,9 +30,14 @@ from explorer.explorations.models import SourceSession
 from explorer.explorations.subjects import session_subject
 from explorer.handover.once import fingerprint
 from explorer.handover.resume import Handover, compact_for, portable_subject
+from explorer.runs.models import Run
+from explorer.runs.store.subjects import run_subject
 from explorer.transcripts.stores import STORES
+from explorer.transcripts.subjects import Subject
 
 logger = logging.getLogger(__name__)
+
+Original = SourceSession | Run
 
 _THOUSANDS = (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1000)
 _BUDGETS = (500, 750, *(int(1000 * thousands) for thousands in _THOUSANDS))
@@ -75,13 +80,13 @@ class Version:
 
 
 class LiveContext:
-    """A session's context as its tool last had it. It remembers the versions made of it."""
+    """A context as its tool last had it. It remembers the versions made of it."""
 
-    def __init__(self, session: SourceSession) -> None:
-        self.subject = session_subject(session)
-        self.subject.check()
-        self.entry_count = session.entry_count
-        self.tool = session.source if session.source in STORES else next(iter(STORES))
+    def __init__(self, subject: Subject) -> None:
+        subject.check()
+        self.subject = subject
+        self.entry_count = len(subject.history)
+        self.tool = subject.source if subject.source in STORES else next(iter(STORES))
         """The one in which sizes are reckoned."""
         self.tokens = Sizer().total(self.subject.messages)
         self.budgets = _BUDGETS[: max(bisect_left(_BUDGETS, self.tokens), 1) + 1]
@@ -132,17 +137,21 @@ class LiveContext:
         self, strategy: Strategy, base: Saved, pins: tuple[str, ...], rewrite: Saved | None
     ) -> Version:
         messages = base.messages if base.edit is None else with_summary(base.messages, base.edit)
-        messages = with_pinned_facts(messages, pins)
+        messages = with_pinned_facts(messages, (*self.subject.pinned_facts, *pins))
         written = Handover.of(self.subject, messages, self.tool).session.messages
         scores = Scores.of(score(self._carried, messages), self._literals)
         return Version(strategy, base, messages, Sizer().total(written), scores, rewrite=rewrite)
 
 
-def live_context(session: SourceSession) -> LiveContext:
-    """The same one for as long as the session is unchanged and among the last few asked for."""
-    return _live_context(session, session.public_id, session.entry_count, session.updated_at)
+def live_context(original: Original) -> LiveContext:
+    """The same one for as long as the original is unchanged and among the last few asked for."""
+    if isinstance(original, Run):
+        return _live_context(original, original.version)
+    return _live_context(original, original.public_id, original.entry_count, original.updated_at)
 
 
 @lru_cache(3)
-def _live_context(session: SourceSession, *_revision: object) -> LiveContext:
-    return LiveContext(session)
+def _live_context(original: Original, *_revision: object) -> LiveContext:
+    if isinstance(original, Run):
+        return LiveContext(run_subject(original))
+    return LiveContext(session_subject(original))

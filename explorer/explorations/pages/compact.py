@@ -1,9 +1,9 @@
-"""The Compact screen: every strategy's version of a session, and the ways to carry on from one."""
+"""The Compact screen: every strategy's version of a session or a Run, and the ways to carry on."""
 
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
@@ -20,17 +20,21 @@ from explorer.common.threads import in_thread
 from explorer.explorations.drafts import changes
 from explorer.explorations.drafts.jobs import SummaryJob
 from explorer.explorations.drafts.store import read_draft
-from explorer.explorations.drafts.versions import Version, live_context
+from explorer.explorations.drafts.versions import Original, Version, live_context
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.tabs import get_session
 from explorer.explorations.subjects import open_writer
 from explorer.explorations.sync.refresh import refresh
 from explorer.runs.engine import actions
+from explorer.runs.models import Run
 from explorer.runs.pages.handover import destinations, hand_over
 from explorer.runs.store import runs
 from explorer.runs.store.setups import default_setup
 from explorer.web.forms import Flag, Form, Text, Whole
 from explorer.web.http import done
+
+Key = int | str
+"""A session's row, or a Run's id."""
 
 
 class _DraftForm(Form):
@@ -52,59 +56,62 @@ class _WriteForm(Form):
 
 
 @require_safe
-def screen(request: HttpRequest, pk: int) -> HttpResponse:
-    refresh(get_session(pk))
-    session = get_session(pk)
-    shown = _shown(session)
-    shown |= destinations(session.source, session.project)
+def screen(request: HttpRequest, pk: Key) -> HttpResponse:
+    if isinstance(original := _original(pk), SourceSession):
+        refresh(original)
+    elif original.pk != pk:
+        return redirect(_address(original))
+    shown = _shown(_original(pk))
+    shown |= destinations(shown["context"].subject.source, shown["context"].subject.project)
     chosen = shown["chosen"]
     versions = [chosen if s == chosen.strategy else Version(s) for s in strategies()]
     return render(request, "compact/screen.html", shown | _side_by_side(versions))
 
 
 @require_safe
-def cards(request: HttpRequest, pk: int) -> HttpResponse:
+def cards(request: HttpRequest, pk: Key) -> HttpResponse:
     """The strategies side by side. They load apart, so that the chosen one waits for no other."""
     # The job is looked for first: one that ends meanwhile is then polled once more, not missed.
     job, failure = next(iter(SummaryJob.running(str(pk))), None), SummaryJob.note(str(pk))
-    shown = _shown(get_session(pk))
+    shown = _shown(_original(pk))
     shown |= {"job": job, "failure": failure}
     versions = [shown["context"].version(strategy, shown["draft"]) for strategy in strategies()]
     return render(request, "compact/strategies.html", shown | _side_by_side(versions))
 
 
 @require_POST
-def change(request: HttpRequest, pk: int) -> HttpResponse:
+def change(request: HttpRequest, pk: Key) -> HttpResponse:
     """Makes one change to the draft, or none, and draws the parts that follow from it."""
-    session, form = get_session(pk), _DraftForm.read(request.POST)
+    original, form = _original(pk), _DraftForm.read(request.POST)
+    name = live_context(original).subject.session_id
     if form["text"] is not None:
-        changes.edit(session.public_id, _version(session, form), form["text"])
+        changes.edit(name, _version(original, form), form["text"])
     elif form["discard"]:
-        changes.discard_edit(session.public_id, form["strategy"])
+        changes.discard_edit(name, form["strategy"])
     elif form["fact"] is not None:
-        changes.pin(session.public_id, form["fact"])
+        changes.pin(name, form["fact"])
     elif form["unpin_fact"] is not None:
-        changes.unpin(session.public_id, form["unpin_fact"])
+        changes.unpin(name, form["unpin_fact"])
     elif form["strategy"] or form["budget"]:
-        changes.choose(session.public_id, strategy=form["strategy"], budget=form["budget"])
+        changes.choose(name, strategy=form["strategy"], budget=form["budget"])
     elif not form["is_typing"]:
-        changes.take_rewrites(session.public_id)
+        changes.take_rewrites(name)
     if url_has_allowed_host_and_scheme(form["back"], None):
         return HttpResponseRedirect(form["back"], status=303)
     is_typing = form["is_typing"] or form["text"] is not None
-    return render(request, "compact/update.html", _shown(session) | {"is_typing": is_typing})
+    return render(request, "compact/update.html", _shown(original) | {"is_typing": is_typing})
 
 
 @require_POST
-async def write(request: HttpRequest, pk: int) -> HttpResponse:
+async def write(request: HttpRequest, pk: Key) -> HttpResponse:
     """Has a model write a version, once the user has seen which model and at what price."""
-    form, session = _WriteForm.read(request.POST), await in_thread(get_session, pk)
+    form, original = _WriteForm.read(request.POST), await in_thread(_original, pk)
     with invalid_if(ValueError):
         strategy = get_strategy(form["strategy"])
     if not strategy.uses_model:
         raise Invalid(f"{strategy.name} needs no model.")
-    context = await in_thread(live_context, session)
-    draft = await in_thread(read_draft, session.public_id)
+    context = await in_thread(live_context, original)
+    draft = await in_thread(read_draft, context.subject.session_id)
     model = await open_writer(context.subject, form["model"])
     job = SummaryJob(pk, context, draft, strategy, model)
     if running := SummaryJob.running(str(pk)):
@@ -117,24 +124,24 @@ async def write(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @require_safe
-def progress(request: HttpRequest, pk: int) -> HttpResponse:
+def progress(request: HttpRequest, pk: Key) -> HttpResponse:
     if SummaryJob.running(str(pk)):
         return done()
     return trigger_client_event(HttpResponseStopPolling(), "draft-changed")
 
 
 @require_POST
-async def stop(request: HttpRequest, pk: int) -> HttpResponse:
+async def stop(request: HttpRequest, pk: Key) -> HttpResponse:
     SummaryJob.dismiss(str(pk))
     await stop_all(SummaryJob.running(str(pk)))
     return _changed()
 
 
 @require_POST
-def continue_in_tool(request: HttpRequest, pk: int) -> HttpResponse:
-    session = get_session(pk)
-    version = _version(session, _DraftForm.read(request.POST))
-    return hand_over(request, live_context(session).subject, version.messages)
+def continue_in_tool(request: HttpRequest, pk: Key) -> HttpResponse:
+    original = _original(pk)
+    version = _version(original, _DraftForm.read(request.POST))
+    return hand_over(request, live_context(original).subject, version.messages)
 
 
 @require_POST
@@ -145,7 +152,7 @@ async def continue_here(request: HttpRequest, pk: int) -> HttpResponse:
     origin = {
         "kind": "session",
         "label": f"{title}, compacted by {version.strategy.name}",
-        "url": reverse("explorations:compact", args=[pk]),
+        "url": _address(session),
     }
     run = await actions.create(
         runs.create_seeded_run, await default_setup(), version.messages, title=title, origin=origin
@@ -157,15 +164,31 @@ def _changed() -> HttpResponse:
     return trigger_client_event(done(), "draft-changed")
 
 
-def _version(session: SourceSession, form: dict[str, Any]) -> Version:
-    return changes.shown_version(live_context(session), form["strategy"], form["fingerprint"])
+def _original(pk: Key) -> Original:
+    """A session that is a Run's copy gives way to the Run, which also has the pins."""
+    if isinstance(pk, str):
+        return runs.get_run(pk)
+    session = get_session(pk)
+    return (session.is_run and Run.objects.filter(id=session.key).first()) or session
 
 
-def _shown(session: SourceSession) -> dict[str, Any]:
-    context, draft = live_context(session), read_draft(session.public_id)
+def _address(original: Original) -> str:
+    name = "compact-run" if isinstance(original, Run) else "compact"
+    return reverse(f"explorations:{name}", args=[original.pk])
+
+
+def _version(original: Original, form: dict[str, Any]) -> Version:
+    return changes.shown_version(live_context(original), form["strategy"], form["fingerprint"])
+
+
+def _shown(original: Original) -> dict[str, Any]:
+    context = live_context(original)
+    draft = read_draft(context.subject.session_id)
     budget = context.budget(draft)
     return {
-        "session": session,
+        "screen": _address(original),
+        "original": original,
+        "session": None if isinstance(original, Run) else original,
         "context": context,
         "draft": draft,
         "budget": budget,

@@ -5,9 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.coding_tools import TOOLS
+from tests.support.comparisons import PageRun
 from tests.support.fake_provider import Answer, FakeProvider
 from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, long_log, sent
-from tests.support.runs import ApiRun, Gate
+from tests.support.runs import Gate
 from tests.support.server import Server
 from tests.test_accessibility import LOOKS, problems
 
@@ -151,7 +152,7 @@ def test_a_model_writes_only_when_asked_and_never_over_an_edit(screen, scripted)
 
 
 def test_a_run_s_baseline_goes_on_in_a_tool_as_edited(site, page):
-    run = ApiRun(site)
+    run, drafts = PageRun(site), set(site.data_dir.glob("drafts/*"))
     run.ask("Which port?")
     page.goto(run.url)
     button(page.locator("[data-probe=through-line-and-facts]"), "In a tool…").click()
@@ -162,6 +163,19 @@ def test_a_run_s_baseline_goes_on_in_a_tool_as_edited(site, page):
     expect(page.locator("#command")).to_contain_text("pi --session")
     [path] = site.home.glob(".pi/agent/sessions/*/*.jsonl")
     assert "as edited" in path.read_text() and "helpful assistant" not in path.read_text()
+
+    run.press("/pin", fact="Never port 80.")
+    page.reload()
+    button(page.locator("[data-probe=truncate]"), "In a tool…").click()
+    page.get_by_role("link", name="compact the live context at a budget").click()
+    page.get_by_role("radio", name="Recent").check()
+    page.get_by_label("Folder").fill(str(site.home))
+    button(page, "Continue in pi").click()
+    expect(page.locator("#command")).to_contain_text("pi --session")
+    [second] = set(site.home.glob(".pi/agent/sessions/*/*.jsonl")) - {path}
+    assert "Which port?" in second.read_text() and "Never port 80." in second.read_text()
+    run.press("/delete")
+    assert set(site.data_dir.glob("drafts/*")) == drafts
 
 
 def test_it_has_no_violation(screen):
