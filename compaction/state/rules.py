@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from compaction.state.pasted import BULLET, is_markup, own_lines
+
 _LONG_REQUEST = 1500
 """In characters. Most of a longer one is pasted, so a mere hint does not count in it."""
 _LONGEST_RULE = 400
@@ -25,7 +27,8 @@ _FIRM = re.compile(
 )
 _FIRM_WITHOUT_SPACES = re.compile("不要|禁止|必须|不得|ないで|必ず")
 _DUTY = re.compile(
-    r"""\b(?:(?P<order>only|make\ sure|be\ sure|remember|stick\ (?:to|with)|no\ (?:new|extra)
+    r"""\b(?:(?P<order>only(?!\ \w+[^su\W]s\ (?:the|an?)\b)|make\ sure|be\ sure|remember
+        | stick\ (?:to|with)|no\ (?:new|extra)
         | whenever|every\ time|before\ you|use(?=\ \S+,?\ (?:not|never|only|for\ all|everywhere)\b)
         | (?:keep|leave)(?=.{0,80}\b(?:alone|unchanged|untouched|compatible|as\ (?:it\ )?is)\b))
       | must|should\ not|shouldn['’]t|(?:has|have|needs?)\ to\ (?:stay|remain)
@@ -50,14 +53,10 @@ _LASTING_FAVOUR = re.compile(
     r"\b(?:never|always|from now on|going forward|in (?:the )?future)\b"
 )
 _QUOTATION = re.compile(r'(?<!\w)"\w[^"]{0,200}"|`[^`]{1,200}`|“[^”]{1,200}”')
-_FENCED = re.compile(r"```.*?```", re.DOTALL)
-_PASTED_LINE = re.compile(r"\s*(?:[>|$❯⏺⎿#{}<]|//|\[[^ x]|\S+:\d+|(?:error|warning|hint|fatal):)")
-_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _SENTENCE_END = re.compile(r"[.!?](?<!\.\.)(?<!e\.g\.)(?<!i\.e\.)\s+|[。！？]")
 _RULES_HEADING = re.compile(
     r"(?i)[#*\s]*(?:\w+ ){0,2}(?:rules|constraints|conventions|guidelines)(?: \w+){0,3}[:*\s]*"
 )
-_WRAPPED = re.compile(r"\n(?<=[^\n]{59}[a-z,]\n) *(?=[a-z]+ )")
 
 
 @lru_cache(maxsize=4096)
@@ -112,14 +111,14 @@ def _wording(pattern: re.Pattern[str], lower: str, *, in_clauses: bool = True) -
 def _sentences(request: str) -> Iterator[tuple[str, bool]]:
     """Each sentence of the user's own prose, and whether it is listed under a heading of rules."""
     under_heading = False
-    for line in _WRAPPED.sub(" ", _FENCED.sub("\n", request)).split("\n"):
-        if bullet := _BULLET.match(line):
+    for line in own_lines(request):
+        if bullet := BULLET.match(line):
             line = line[bullet.end() :]
         elif line.strip():
             under_heading = len(line) < 60 and bool(_RULES_HEADING.fullmatch(line))
         if bullet and under_heading:
             yield line.strip(), True
-        elif not _PASTED_LINE.match(line):
+        elif not is_markup(line):
             sentences = _SENTENCE_END.sub("\\g<0>\n", line).split("\n")
             yield from ((sentence.strip(), False) for sentence in sentences)
 
