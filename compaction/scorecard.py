@@ -85,11 +85,11 @@ def score(
 
     state = state or read_state(before)
     anywhere = Presence("\n".join(map(full_text, after)))
-    # A request such as "yes" is not kept because some file happens to hold the word.
+    # What the user said is not kept because some file happens to hold the words.
     from_user = Presence("\n".join(message.text for message in after if message.role == "user"))
     names, standing = file_names(state.files), Standing(after)
     return Scorecard(
-        requests=tally((r, from_user.quote(r.text)) for r in state.requests),
+        requests=tally((r, from_user.request(r.text)) for r in state.requests),
         rules=tally((rule, from_user.words(rule.text)) for rule in state.rules),
         last_answer=tally((answer, anywhere.quote(answer.text)) for answer in state.answers[-1:]),
         todos=tally((Quote(t.text, t.index), anywhere.words(t.text)) for t in state.todos),

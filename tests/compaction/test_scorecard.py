@@ -35,6 +35,14 @@ def test_chance_matches_earn_nothing():
     assert (card.requests.kept, [lost.text for lost in card.files.lost]) == (0, ["cart/index.ts"])
 
 
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [("Say yes or no.", 0), ("- yes, and push", 0), ("Asked:\n- yes", 1), ('I said "yes".', 1)],
+)
+def test_a_request_of_a_few_words_must_stand_by_itself(text, kept):
+    assert score([user("yes")], [user(text)]).requests.kept == kept
+
+
 async def test_a_list_of_every_literal_is_still_a_poor_compaction():
     messages = release()
     literals = " ".join(quote.text for quote in score(messages, []).literals.lost)
