@@ -127,8 +127,11 @@ def _notices(job: Job) -> Iterator[Cut]:
             yield from _if_smaller(job, index, replace(message, text=text))
 
 
-def _steps(actions: Iterable[Action]) -> list[Cut]:
-    return [Cut(index, None) for index in sorted({action.index for action in actions})]
+def _steps(actions: Sequence[Action]) -> list[Cut]:
+    """Those that changed something go last, or the agent might do it again."""
+    lasting = {a.index for a in actions if a.changes or (a.script and a.script.effects)}
+    indexes = sorted({a.index for a in actions}, key=lambda index: (index in lasting, index))
+    return [Cut(index, None) for index in indexes]
 
 
 def _is_masked(message: Message) -> bool:

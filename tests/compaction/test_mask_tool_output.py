@@ -107,3 +107,10 @@ def test_it_holds_any_budget_that_the_talk_fits(messages, extra):
     kept = [any(message is m for m in result.messages) for message in messages]
     assert [fate == "kept" for fate in result.fates] == kept
     assert mask(result.messages, budget).messages == result.messages
+
+
+def test_calls_that_changed_something_outlast_those_that_only_looked():
+    looks = [message for number in range(30) for message in read(f"{number}.py")]
+    result = mask([user("Go."), *bash("git push"), *edit("a.py"), *looks, assistant("Ok.")], 900)
+    assert "dropped" in result.fates
+    assert (result.scorecard.effects.share, result.scorecard.files.share) == (1, 1)
