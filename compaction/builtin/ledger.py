@@ -80,10 +80,14 @@ class Ledger:
         # Edits and effects are counted, so those that stay must not be in the handoff as well.
         removed = read_state(job.messages, gone) if staying else self._state
         now = {file.path: file for file in self._state.files}
+        # A command that was left running may have ended in the messages that stay.
+        ended = {(c.index, c.text): c for c in self._state.effects}
         state = replace(
             self._state,
             files=tuple(replace(now.get(f.path, f), edits=f.edits) for f in removed.files),
-            effects=removed.effects,
+            effects=tuple(
+                replace(ended.get((c.index, c.text), c), runs=c.runs) for c in removed.effects
+            ),
             summaries=() if self._summary else self._state.summaries,
         )
         blocks = [OPENING]

@@ -52,6 +52,7 @@ _ACHIEVED = re.compile(
 _PASSED = re.compile(r"\d pass")
 _LOGGED_ERROR = re.compile(r"(?i)\s*error: (?!script|failed to push)")
 """Tests that pass print such lines too, when they try out an error path."""
+_ADVICE = re.compile(r"^hint: .*\n?", re.MULTILINE)
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 _LINE_CHARS, _PATH_CHARS = 160, 1000
 
@@ -142,6 +143,8 @@ class Action:
             return "declined"
         if self.kind == "run" and self.text.startswith("<tool_use_error>"):
             return "unknown"  # The coding tool never started it.
+        if self.result.is_error and self.text.endswith("Command aborted"):
+            return "unknown"
         if self.exit_code or self.result.is_error:
             return "failed"
         if self.kind == "edit":
@@ -155,14 +158,14 @@ class Action:
         """What it achieved and, if it failed, why."""
         lines = _ACHIEVED.findall(self._output)[-2:]
         if self.ending == "failed":
-            lines += self._troubles[:3] or self._output.strip().split("\n")[-2:]
+            lines += self._troubles[:3] or _ADVICE.sub("", self._output).strip().split("\n")[-2:]
         lines = [shorten(" ".join(line.split()), _LINE_CHARS) for line in lines]
         return " | ".join(filter(None, dict.fromkeys(lines)))
 
     @cached_property
     def _troubles(self) -> list[str]:
         lines: list[str] = _TROUBLE.findall(self._output)
-        if lines and self.script and self.script.checks and _PASSED.search(self._output):
+        if lines and _PASSED.search(self._output):
             return [line for line in lines if not _LOGGED_ERROR.match(line)]
         return lines
 

@@ -80,9 +80,11 @@ def file_entry(file: ChangedFile) -> str:
 
 
 def command_entry(command: Command, *, brief: bool = False) -> str:
-    text = entry(GAP.join(command.parts) if brief else command.text, _verdict(command))
-    tells = command.output and (command.ending == "failed" or not brief)
-    return f"{text}\n{_OUTPUT}{command.output}" if tells else text
+    """A failure is never brief: what failed may be another part of the line."""
+    if brief and command.ending != "failed":
+        return entry(GAP.join(command.parts), _verdict(command))
+    text = entry(command.text, _verdict(command))
+    return f"{text}\n{_OUTPUT}{command.output}" if command.output else text
 
 
 def command_record(command: Command) -> str:

@@ -10,8 +10,11 @@ from compaction.context.bridges import bridge, is_bridge
 from compaction.context.messages import INJECTED, Message
 from compaction.context.stand_ins import is_handoff, is_stand_in
 from compaction.context.validity import REPAIR
+from compaction.literals.loss import stands_in
 from compaction.state.actions import Action, actions_in, first_text
+from compaction.state.files import FileList
 from compaction.state.handoff import parse_handoff
+from compaction.state.presence import Presence
 from compaction.state.rules import rules_in
 from compaction.state.shell import GAP, Check, Script, Span, read_script
 from compaction.state.todos import TodoList
@@ -25,6 +28,9 @@ _SUMMARY_WRAPPING = re.compile(
     r" from where|Summary of our conversation so far:|\[[\d,]+ earlier messages? removed\.).*",
     re.MULTILINE,
 )
+_MISTYPED_COMMAND = re.compile(r"/[\w:-]*")
+_NO_REPLY = "The user wants to clarify these questions."
+"""Claude Code's own words, where the user's would stand."""
 _PROPOSED_PLAN = re.compile(r"<proposed_plan>(.+)</proposed_plan>", re.DOTALL)
 _ANSWERED = re.compile(r'"((?:(?!"=").){1,400})"="((?:(?!"=").){0,2000}?)"(?=[,. ]|$)')
 
@@ -59,12 +65,14 @@ class _Reader:
         self.choices: dict[str, Quote] = {}
         self.plan: Quote | None = None
         self.todos = TodoList()
-        self.files: dict[str, ChangedFile] = {}
-        self.effects: dict[str, Command] = {}
+        self.files = FileList()
+        self.effects: dict[object, Command] = {}
         self.checks: list[tuple[list[Check], Command, Action | None]] = []
         self.answers: list[Quote] = []
         self.summaries: list[Quote] = []
         self._answered = False
+        self._waiting = ""
+        """The last request, while nothing has been said or done about it."""
         self._last_edit = -1
 
     def state(self) -> State:
@@ -82,7 +90,7 @@ class _Reader:
             tuple(self.choices.values()),
             self.plan,
             tuple(self.todos.open),
-            tuple(self.files.values()),
+            tuple(self.files.changed.values()),
             tuple(self.effects.values()),
             tuple(checks),
             tuple(self.answers),
@@ -97,7 +105,7 @@ class _Reader:
             if self._answered:
                 self.answers.pop()
             self.answers.append(Quote(text, index))
-            self._answered = True
+            self._answered, self._waiting = True, ""
         elif message.role != "user" or message.origin in (INJECTED, REPAIR):
             return
         elif is_handoff(message):
@@ -116,19 +124,22 @@ class _Reader:
             self.summaries.append(Quote(summary, index))
 
     def watch(self, action: Action) -> None:
+        self._waiting = ""
         if action.kind in ("ask", "plan", "edit"):
             self._reply_of_user(action)
         if action.kind in ("todos", "new task", "task update") and action.ending != "failed":
             self.todos.apply(action)
         for path, deleted in action.changes.items():
             if action.ending != "declined":
-                self._change(ChangedFile(path, action.index, 1, action.ending, deleted))
+                self.files.change(ChangedFile(path, action.index, 1, action.ending, deleted))
             if action.ending == "ok":
                 self._last_edit = action.index
         script = action.script
         if script and script.effects:
             command = _command(action, script, script.effects)
             self._effect(replace(command, output=action.telling_lines))
+            if action.ending == "ok":
+                self.files.remove(script.removed, script.folder)
         elif script and script.checks and action.ending != "declined":
             command = _command(action, script, [span for span, _ in script.checks])
             self._check([check for _, check in script.checks], command, action)
@@ -139,9 +150,19 @@ class _Reader:
         approves = self._answered and text.startswith("Implement the plan")
         if approves and (proposed := _PROPOSED_PLAN.search(self.answers[-1].text)):
             self.plan = Quote(proposed[1].strip(), self.answers[-1].index)
+        is_retyped = self._waiting and stands_in(self._waiting, text[: len(self._waiting) + 1])
+        if is_retyped or _MISTYPED_COMMAND.fullmatch(self._waiting):
+            self.requests.popitem()
         self._add_request(Quote(text, index))
-        self._add_rules(rules_in(text), index)
-        self._answered = False
+        self._add_rules(self._own(rules_in(text), text), index)
+        self._answered, self._waiting = False, text
+
+    def _own(self, rules: Sequence[str], request: str) -> Sequence[str]:
+        """Without what the user pasted from the latest answers, to point at it."""
+        if not rules or "\n" not in request:
+            return rules
+        said = Presence("\n".join(answer.text for answer in self.answers[-3:]).replace("`", ""))
+        return [rule for rule in rules if not said.words(rule.replace("`", ""))]
 
     def _add_request(self, request: Quote) -> None:
         """A repeat, such as "go on", is listed where it was last said. The goal stays first."""
@@ -160,7 +181,7 @@ class _Reader:
         replies = []
         if action.ending == "declined":
             feedback = action.text.partition("the user said:")[2].partition("\n\nNote: ")[0]
-            replies = [feedback.strip()]
+            replies = [] if _NO_REPLY in feedback else [feedback.strip()]
         elif action.kind == "ask" and action.ending == "ok":
             replies = [
                 f"{question} → {answer}" for question, answer in _ANSWERED.findall(action.text)
@@ -172,17 +193,15 @@ class _Reader:
         for reply in filter(None, replies):
             self.choices[reply] = Quote(reply, action.result_index or action.index)
 
-    def _change(self, file: ChangedFile) -> None:
-        earlier = self.files.pop(file.path, None)
-        self.files[file.path] = replace(file, edits=file.edits + earlier.edits) if earlier else file
-
     def _effect(self, command: Command) -> None:
-        # A refusal is kept apart, so that it neither counts as a run nor hides one.
-        key = f"{command.ending == 'declined'} {command.text}"
-        earlier = self.effects.pop(key, None)
-        self.effects[key] = (
-            replace(command, runs=command.runs + earlier.runs) if earlier else command
-        )
+        """A run replaces one of the same line, or a failed one of the same parts in that folder."""
+        attempt = (read_script(command.text).folder, command.parts)
+        keys: list[object] = [command.text, attempt]
+        if command.ending == "declined":  # It neither counts as a run nor hides one.
+            keys = [("declined", command.text)]
+        earlier = sum(self.effects.pop(key).runs for key in keys if key in self.effects)
+        key = attempt if command.ending == "failed" else keys[0]
+        self.effects[key] = replace(command, runs=command.runs + earlier)
 
     def _check(self, checks: list[Check], command: Command, action: Action | None) -> None:
         self._settle(checks, keep_failures=command.ending == "unknown")
@@ -209,17 +228,20 @@ class _Reader:
         self.plan = earlier.plan or self.plan
         self.todos.carry(earlier.todos)
         for file in earlier.files:
-            self._change(file)
+            self.files.change(file)
         for command in earlier.effects:
             self._effect(command)
-        for command in earlier.checks:
+        known = {command.text for _, command, _ in self.checks}
+        for command in (command for command in earlier.checks if command.text not in known):
             scripts = map(read_script, command.text.split(GAP))
             self.checks.append(([c for s in scripts for _, c in s.checks], command, None))
         self.answers += earlier.answers
         self.summaries += earlier.summaries
-        self._answered = False
+        self._answered, self._waiting = False, ""
 
 
 def _command(action: Action, script: Script, spans: Sequence[Span]) -> Command:
-    text, parts = script.abridged(spans), script.parts(spans)
+    # The checks beside an effect are shown too, since the ending may be theirs.
+    text = script.abridged([*script.effects, *(span for span, _ in script.checks)])
+    parts = script.parts(spans)
     return Command(text, action.index, parts, action.ending, action.exit_code or None)

@@ -11,8 +11,9 @@ _WHOLE, _START, _PART = 200, 100, 140
 _MOST_READ = 1000
 """Of one simple command. What it does is plain long before that."""
 
-_HEREDOC = re.compile(r"(?<!<)<<-? ?\\?(['\"]?)([A-Za-z_]\w*)\1[^\n]*")
-_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#[^\n]*""", re.DOTALL)
+_HEREDOC = re.compile(r"(?<!<)<<-? *\\?(['\"]?)([A-Za-z_][\w.-]*)\1[^\n]*")
+_QUOTED = re.compile(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|"[^\n]*+\Z|(?<!\S)#[^\n]*""", re.DOTALL)
+"""A quotation may be left open where a handoff cut the command short."""
 _SIMPLE_COMMAND = re.compile(r"[^\s;|&(){}](?:[^\n;|&]|(?<=>)&|&(?=>))*")
 _PRELUDE = re.compile(
     r"(?:(?:\w+=\S*|if|then|else|do|!|sudo|time|env|rtk|exec|nohup|timeout \S+|xargs(?: -\S+)*) +)*"
@@ -64,6 +65,8 @@ _WRITTEN = re.compile(
     r"(?:cat|echo|printf)\b[^>\n]*(?<!\d)>>? *([\w./~-]+)|tee (?:-a )?([\w./~-]+)"
 )
 _EDITED_IN_PLACE = re.compile(r"(?:sed|perl)(?: -\w+)* -\w{0,3}i")
+_REMOVAL = re.compile(r"(?:git )?rm (?!.*--cached)([^<>]*)")
+_FOLDER = re.compile(r"cd +([\w./~-]+)")
 _FILE_NAME = re.compile(r"(?<!\S)[\w./~][\w./~-]*\.[A-Za-z]\w*(?!\S)")
 
 Span = tuple[int, int]
@@ -88,23 +91,29 @@ class Script:
     """A command line. Its spans are those of simple commands."""
 
     text: str
+    flat: str
+    """The same, with spaces for the line breaks inside quotations and here-documents."""
+    opening: int
+    """Where its start ends, as far as it is quoted: before any here-document's lines."""
+    folder: str
+    """Where a `cd` that opens it leads."""
     effects: tuple[Span, ...]
     checks: tuple[tuple[Span, Check], ...]
     written: tuple[str, ...]
     """The files that it writes by redirection or edits in place."""
+    removed: tuple[str, ...]
     hides_status: bool
     """Its exit status may be that of a later command, as after `| tail`."""
 
     def parts(self, spans: Sequence[Span]) -> tuple[str, ...]:
-        return tuple(self.text[start:end] for start, end in spans)
+        return tuple(self.flat[start:end] for start, end in spans)
 
     def abridged(self, spans: Sequence[Span]) -> str:
         """Its start and these parts of it."""
-        if len(self.text) <= _WHOLE:
-            return self.text
-        kept = [(0, _word_end(self.text, _START))]
-        for start, end in spans:
-            if start - kept[-1][1] < 30:
+        kept = [(0, self.opening)]
+        for start, end in sorted(spans):
+            between = slice(kept[-1][1], start)
+            if start - between.start < 30 and self.flat[between] == self.text[between]:
                 kept[-1] = (kept[-1][0], max(end, kept[-1][1]))
             else:
                 kept.append((start, end))
@@ -115,31 +124,52 @@ class Script:
 @lru_cache(maxsize=4096)
 def read_script(text: str) -> Script:
     bare = _without_data(text)
-    effects, checks, written = [], [], []
+    effects, checks = [], []
+    is_removed: dict[str, bool] = {}
+    written: list[str] = []
     last_end = 0
     for start, end in _simple_commands(bare):
         command = bare[start:end][:_MOST_READ]
-        written += _files_written(command)
+        written += (paths := _files_written(command))
+        is_removed |= dict.fromkeys(paths, False)
         if _ONLY_LOOKS.match(command) or _REHEARSAL.search(command):
             continue
         span = (start, _part_end(text, start, end))
         changes_data = _SQL_CLIENT.search(command) and _SQL_CHANGE.search(text, start, end)
         if changes_data or _EFFECT.search(command):
             effects.append(span)
+            if removal := _REMOVAL.match(command):
+                is_removed |= dict.fromkeys(removal[1].split(), True)
         elif check := _check(command):
             checks.append((span, check))
         else:
             continue
         last_end = last_end or end
-    hides_status = bool(re.search(r"[|;\n]", bare[last_end:]))
-    return Script(text, tuple(effects), tuple(checks), tuple(written), hides_status)
+    return Script(
+        text,
+        flat=re.sub("\n", lambda found: " " if bare[found.start()] == "\0" else "\n", text),
+        opening=_opening(text),
+        folder=found[1] if (found := _FOLDER.match(text)) else "",
+        effects=tuple(effects),
+        checks=tuple(checks),
+        written=tuple(written),
+        removed=tuple(path for path, removed in is_removed.items() if removed),
+        hides_status=bool(re.search(r"[|;\n]", bare[last_end:])),
+    )
+
+
+def _opening(text: str) -> int:
+    end = len(text) if len(text) <= _WHOLE else _word_end(text, _START)
+    heredoc = _HEREDOC.search(text, 0, end)
+    return heredoc.end() if heredoc else end
 
 
 def _without_data(text: str) -> str:
     """Here-documents, quotes and comments blanked out, with every position unchanged."""
     pieces, position = [], 0
     while opening := _HEREDOC.search(text, position):
-        closing = re.compile(rf"\n[ \t]*{opening[2]}\b").search(text, opening.end())
+        last_line = re.compile(rf"""\n[ \t]*{re.escape(opening[2])}(?=[ \t\r]*$|[)"'])""", re.M)
+        closing = last_line.search(text, opening.end())
         end = closing.end() if closing else len(text)
         pieces += [text[position : opening.end()], "\0" * (end - opening.end())]
         position = end

@@ -54,6 +54,18 @@ def test_nothing_dead_or_injected_is_listed():
     ]
 
 
+def test_a_command_whose_end_is_among_the_newest_messages_is_listed_with_it():
+    header = "Wall time: 1 seconds\nProcess {}\nOutput:\n"
+    messages = release()
+    messages += step(
+        "exec_command", header.format("running with session ID 7") + FILLER * 40, cmd="git tag v2"
+    )
+    messages += step("write_stdin", header.format("exited with code 0"), session_id=7)
+    result = ledger(messages, 900)
+    assert messages[-1] in result.messages
+    assert "- [ok] git tag v2" in result.messages[0].text
+
+
 def test_rules_and_todos_are_the_last_to_go():
     cards = [ledger(release(), budget).scorecard for budget in (150, 400)]
     assert [(card.rules.share, card.todos.share) for card in cards] == [(1, 1), (1, 1)]

@@ -48,6 +48,18 @@ def test_a_repeated_request_is_listed_once_and_the_goal_stays_first():
     assert texts(state.requests) == ["Fix it", "Fix it", "Add tests", "go on"]
 
 
+def test_a_slip_of_the_keyboard_is_no_request():
+    typed = [user("/mode"), user("Fix it"), user("Fix it, then test"), user("Be brief")]
+    state = read_state([*typed, assistant("Done."), user("/review"), *bash("ls"), user("Thanks")])
+    assert texts(state.requests) == ["Fix it, then test", "Be brief", "/review", "Thanks"]
+
+
+def test_what_the_user_pastes_from_an_answer_is_not_their_rule():
+    options = "1. Cache it\n- Never `await` twice"
+    pointed = f"Do {options.replace('`', '')}\n\n{RULE}"
+    assert texts(read_state([user("How?"), assistant(options), user(pointed)]).rules) == [RULE]
+
+
 def test_tasks_follow_their_updates_and_outlive_a_new_numbering():
     def create(number, subject):
         return step("TaskCreate", f"Task #{number} created successfully", subject=subject)
@@ -99,6 +111,34 @@ def test_files_changed_by_any_means():
     ]
 
 
+def test_a_file_is_listed_once_however_it_is_spelled_and_marked_once_removed():
+    messages = [*edit("/shop/src/a.py"), *edit("/shop/src/b.py"), *edit("/shop/src/c.py")]
+    messages += bash("sed -i s/x/y/ src/a.py; rm a.py")
+    messages += bash("cd /shop/src && rm -f b.py")
+    messages += bash("rm src/c.py", status=1)
+    assert [(f.path, f.edits, f.deleted) for f in read_state(messages).files] == [
+        ("/shop/src/b.py", 1, True),
+        ("/shop/src/c.py", 1, False),
+        ("/shop/src/a.py", 2, False),
+    ]
+
+
+def test_another_try_replaces_a_failed_one_in_the_same_folder():
+    messages = [
+        *bash("cd api && git push", status=1),
+        *bash("git add a && git commit -m One", status=1),
+        *bash("git add b && git commit -m One", "b is ignored\nhint: Use -f.", status=1),
+        *bash("cd web && git push"),
+    ]
+    assert [(c.text, c.ending, c.runs, c.output) for c in read_state(messages).effects] == [
+        ("cd api && git push", "failed", 1, "Exit code 1"),
+        ("git add b && git commit -m One", "failed", 2, "Exit code 1 | b is ignored"),
+        ("cd web && git push", "ok", 1, ""),
+    ]
+    retried = read_state(messages + bash("git commit -m One")).effects
+    assert [(c.ending, c.runs) for c in retried] == [("failed", 1), ("ok", 1), ("ok", 3)]
+
+
 RUNNING = "Process running with session ID 7"
 
 
@@ -109,6 +149,7 @@ RUNNING = "Process running with session ID 7"
         (bash("git push 2>&1 | tail -3", " ! [rejected] main -> main"), ("failed", None)),
         (step("Bash", DECLINED, error=True, command="git push"), ("declined", None)),
         (bash("git push")[:1], ("unknown", None)),
+        (step("bash", "Command aborted", error=True, command="git push"), ("unknown", None)),
         (
             step("bash", "no\n\nCommand exited with code 2", error=True, command="rm x"),
             ("failed", 2),

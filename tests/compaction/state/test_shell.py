@@ -39,6 +39,8 @@ def test_an_effect_is_found_wherever_it_stands(command):
         "npm publish --dry-run",
         "ls # then rm -r it",
         "python - <<'E'\nrm = 1\ngit push\nE",
+        "cat > a <<EOF\nEOF ends it.\ngit push\nEOF",
+        "cat > a <<'END-1'\nEND\ngit push\nEND-1",
     ],
 )
 def test_looking_or_mentioning_is_no_effect(command):
@@ -48,12 +50,19 @@ def test_looking_or_mentioning_is_no_effect(command):
 def test_a_long_commit_keeps_its_subject_and_what_follows_it():
     body = 'It said "don\'t; rm it".\n' * 20
     script = read_script(f"git commit -m \"$(cat <<'EOF'\nFix tax\n\n{body}EOF\n)\" && git push")
-    assert script.parts(script.effects) == ("git commit -m \"$(cat <<'EOF'\nFix tax", "git push")
+    assert script.parts(script.effects) == ("git commit -m \"$(cat <<'EOF' Fix tax", "git push")
+    assert script.abridged(script.effects) == "git commit -m \"$(cat <<'EOF' Fix tax … git push"
+
+
+def test_the_lines_of_a_file_that_a_command_writes_are_not_quoted():
+    script = read_script("cat > a.sh <<'E'\ngit push\nE\nsh a.sh; rm a.sh")
+    assert script.abridged(script.effects) == "cat > a.sh <<'E' … rm a.sh"
 
 
 @given(st.lists(st.sampled_from([*"'\"\\;|&#\n( ", "<<E", "E", "rm x", "sh -c ", "y" * 90])))
 def test_an_abridged_command_is_made_of_its_own_words(pieces):
     script = read_script("".join(pieces))
     abridged = script.abridged(script.effects).removesuffix(GAP.rstrip())
-    assert all(piece in script.text for piece in abridged.split(GAP))
+    assert all(piece in script.flat for piece in abridged.split(GAP))
+    assert script.flat.split() == script.text.split()
     assert all(part in abridged for part in script.parts(script.effects))
