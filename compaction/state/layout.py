@@ -214,6 +214,16 @@ CHAT_TURNS = (
 )
 """In a plain chat the names and numbers are most of the substance, so they come early."""
 
+CALLS_TURNS = (
+    Turn("todos", _todos),
+    Turn("files", _files),
+    Turn("effects", partial(_effects, False)),
+    Turn("checks", partial(_checks, False)),
+    Turn("plan", partial(_plan, 150)),
+    Turn("choices", _choices),
+)
+"""What only tool calls tell."""
+
 REMINDER_TURNS = (
     Turn("rules", partial(_rules, True), 0.5),
     Turn("todos", _todos),

@@ -5,14 +5,17 @@ from dataclasses import replace
 from itertools import groupby
 
 from compaction.context.messages import INJECTED, TOOL_SUMMARY, Message
-from compaction.context.stand_ins import SUMMARY_HEADING
+from compaction.context.stand_ins import OPENING, SUMMARY_HEADING
 from compaction.context.validity import repair
 from compaction.formats.plain_text import call_text
+from compaction.state.layout import CALLS_TURNS, fit
+from compaction.state.reader import read_state
 from explorer.handover.markup import NOTE_TAG, RECORD_TAG, record
 
 _AFRESH = (NOTE_TAG, "<system-reminder>", "<local-command-", "Caveat: The messages below")
 # Codex injects little but its own instructions, under names that change with each version.
 _CODEX_NEWS = (RECORD_TAG, "<subagent_notification>", "<user_shell_command>", "<turn_aborted>")
+_ANY_ROOM = 10**9
 
 
 def portable(messages: Iterable[Message], source: str) -> tuple[Message, ...]:
@@ -29,8 +32,18 @@ def _is_afresh(message: Message, source: str) -> bool:
 
 def translated(messages: Sequence[Message], *, same_tool: bool) -> list[Message]:
     """For another tool, calls and results become text: it has no tools of those names."""
-    marked = map(_marked, messages)
-    return list(marked if same_tool else _calls_as_text(marked))
+    marked = list(map(_marked, messages))
+    if same_tool:
+        return marked
+    end = max((at + 1 for at, message in enumerate(marked) if message.role == "tool"), default=0)
+    return [*_calls_as_text(marked[:end]), *_work_done(marked[:end]), *_calls_as_text(marked[end:])]
+
+
+def _work_done(messages: Sequence[Message]) -> list[Message]:
+    """What the calls did, as a handoff: a later compaction reads that, but believes no record."""
+    work = (at for at, message in enumerate(messages) if message.role != "user")
+    text = fit(read_state(messages, work), _ANY_ROOM, CALLS_TURNS).text()
+    return [Message("user", f"{OPENING}\n\n{text}")] if text else []
 
 
 def _marked(message: Message) -> Message:

@@ -55,6 +55,9 @@ def test_calls_stay_calls_only_in_their_own_tool(tool, project, command):
     assert sum(len(m.tool_calls) for m in messages) == (9 if tool == "claude-code" else 0)
     [holder] = [message for message in messages if NEEDLE in message.text]
     assert holder.role == "tool" or holder.origin, "a result must not read as the user's words"
+    state = read_state(messages)
+    assert [(file.path, file.edits) for file in state.files] == [("shop/total.py", 1)]
+    assert (len(state.requests), state.last_answer.text) == (2, LAST_ANSWER)
 
 
 @pytest.mark.parametrize("tool", STORES)
