@@ -1,4 +1,4 @@
-"""The reading half of a sync. It needs no Django, so a second process can do it meanwhile."""
+"""The reading half of a sync. It needs no Django, so other processes can do it meanwhile."""
 
 import gc
 import os
@@ -10,23 +10,24 @@ import subprocess
 import sys
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from explorer.common.children import child_environment
 from explorer.explorations.sync.rows import Rows, rows_of
 from explorer.transcripts.base.files import Reading, TranscriptError
 from explorer.transcripts.registry import SOURCES, detect, read_sessions
 
-READERS_VERSION = "v3"
+READERS_VERSION = "v4"
 """Raise it when a reader learns something new, and every file is read again."""
 
 _WORTH_A_PROCESS = 20_000_000
 _SMALL_FILE = 4_000_000
 _READ_AHEAD = 32
-_OWN_TURN = 3
-"""Reading takes longer than writing, so the writer reads one file in so many itself."""
+_READERS = 2
+"""Reading takes about twice as long as writing, so more would only wait for the writer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,39 +80,46 @@ def signature_of(path: str, source: str) -> str:
 def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
     """Every file's results, in order. A big file is read here, where it need not be copied."""
     small = [file for file in files if file.is_small]
-    if sum(file.size for file in small) < _WORTH_A_PROCESS or os.cpu_count() == 1:
-        yield from (parsed for file in files for parsed in _parse(file))
-        return
-    del small[_OWN_TURN - 1 :: _OWN_TURN]
-    handed_over = {file.path for file in small}
+    is_worth_it = sum(file.size for file in small) >= _WORTH_A_PROCESS and os.cpu_count() != 1
+    with ExitStack() as children:
+        pipes: dict[str, IO[bytes]] = {}
+        for share in (small[first::_READERS] for first in range(_READERS * is_worth_it)):
+            pipe = children.enter_context(_reader(share))
+            pipes |= {file.path: pipe for file in share}
+        for file in files:
+            results = None
+            if file.path in pipes:
+                with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
+                    results = pickle.load(pipes[file.path])
+            yield from results or _parse(file)
+
+
+@contextmanager
+def _reader(files: list[ChangedFile]) -> Iterator[IO[bytes]]:
     command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=child_environment()) as child:
         assert child.stdin and child.stdout
         try:
             with suppress(OSError), child.stdin:
-                pickle.dump(small, child.stdin)
-            for file in files:
-                results = None
-                if file.path in handed_over:
-                    with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
-                        results = pickle.load(child.stdout)
-                yield from results or _parse(file)
+                pickle.dump(files, child.stdin)
+            yield child.stdout
         finally:
             child.kill()
 
 
 def serve() -> None:
-    """The second process: files are named on standard input, and each one's results go out."""
+    """A reading process: files are named on standard input, and each one's results go out."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.set_threshold(100_000)  # parsed JSON is many objects and no cycles
     ready: queue.Queue[bytes] = queue.Queue(_READ_AHEAD)
 
     def send() -> None:
-        with suppress(OSError):
+        # Under PYTHONUNBUFFERED, `sys.stdout.buffer` writes only a part when Ctrl-Z interrupts it.
+        with suppress(OSError), os.fdopen(sys.stdout.fileno(), "wb") as pipe:
             while data := ready.get():
-                sys.stdout.buffer.write(data)
-                sys.stdout.buffer.flush()
+                pipe.write(data)
+                pipe.flush()
         os._exit(0)  # all is sent, or the sync has gone
 
     threading.Thread(target=send).start()

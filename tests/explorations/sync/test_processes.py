@@ -65,7 +65,7 @@ async def test_a_sync_ends_with_the_server_and_the_next_server_knows(monkeypatch
 
 @pytest.mark.django_db
 @pytest.mark.parametrize("child_works", [True, False])
-def test_a_second_process_does_the_reading_unless_it_dies(child_works, monkeypatch):
+def test_other_processes_do_the_reading_unless_they_die(child_works, monkeypatch):
     for number in range(3):
         ClaudeLog(f"session-{number}").turn("walrus").write()
     monkeypatch.setattr(parser, "_WORTH_A_PROCESS", 1)
@@ -76,7 +76,7 @@ def test_a_second_process_does_the_reading_unless_it_dies(child_works, monkeypat
         monkeypatch.setattr(parser, "__name__", "no_such_module")
 
     assert sync().sessions["added"] == len(search("walrus")) == 3
-    assert not child_works or read_here.call_count == 1  # The writer takes every third file.
+    assert not child_works or not read_here.called
 
 
 def test_killed_and_rival_syncs_leave_every_message_stored_once(monkeypatch):
