@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from explorer.common.startup import configure, loading_modules, set_up_django
 from explorer.common.terminal import inert, say
 from explorer.management import agents
+from explorer.management.overview import overview
 
 PROGRAM = "context-explorer"
 DISTRIBUTION = "context-explorer-workbench"
@@ -20,7 +21,6 @@ DISTRIBUTION = "context-explorer-workbench"
 _NO_MIGRATING = {"check", "makemigrations", "migrate", "runserver", "showmigrations", "sqlmigrate"}
 # They may do without Django's set-up, or must first be told which data folder is meant.
 _SET_UP_BY_THEMSELVES = {"compact", "report", "restore", "resume"}
-_FOR_DEVELOPERS = {"migrate", "runserver"}
 
 
 def main() -> None:
@@ -30,10 +30,7 @@ def main() -> None:
 
             say(f"{PROGRAM} {version(DISTRIBUTION)}")
         case ["-h" | "--help" | "help"]:
-            configure()
-            set_up_django()
-            with loading_modules():
-                _overview().print_help()
+            overview(PROGRAM).print_help()
         case ["help", name]:
             _run(name, ["--help"])
         case [name, *arguments] if name in agents.NAMES:
@@ -126,26 +123,3 @@ def _run(name: str, arguments: list[str]) -> None:
         if not is_prepared and not {"-h", "--help"} & set(arguments):
             migrate_if_needed()
         command.run_from_argv([PROGRAM, name, *arguments])
-
-
-def _overview() -> argparse.ArgumentParser:
-    from django.core import management
-
-    from explorer.management.commands.serve import add_serve_arguments
-
-    parser = argparse.ArgumentParser(
-        PROGRAM,
-        usage="%(prog)s [options]\n       %(prog)s COMMAND [--help] ...",
-        description="See what is in a conversation's context, what asking about it costs, and "
-        "what compacting it would lose. With no command, it serves the app.",
-        epilog="CONTEXT_EXPLORER_DIR sets the data folder, and CONTEXT_EXPLORER_MODEL the default "
-        "model (provider/model). Variables are also read from .env.",
-    )
-    add_serve_arguments(parser)
-    parser.add_argument("--version", action="store_true", help="print the version")
-    listing = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, app in sorted(management.get_commands().items()):
-        if app.startswith("explorer") and name not in _FOR_DEVELOPERS:
-            summary = management.load_command_class(app, name).help.split(". ")[0]
-            listing.add_parser(name, help=summary.strip().rstrip(".").replace("%", "%%"))
-    return parser

@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from django.core.management import get_commands
 
+from explorer.management.overview import COMMANDS
 from tests.support.server import Server
 
 PATTERNS = {"compaction.literals.finder", "compaction.state.rules", "compaction.state.shell"}
@@ -16,6 +18,19 @@ def test_the_library_compiles_no_patterns_until_it_is_used():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "compaction.compactor" in loaded
     assert PATTERNS.isdisjoint(loaded)
+
+
+def test_the_overview_lists_every_command_of_ours_but_the_developers():
+    ours = {name for name, app in get_commands().items() if app == "explorer"}
+    assert set(COMMANDS) == ours - {"migrate", "runserver"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("line", ["--help", "compact mistyped.jsonl"])
+def test_help_and_a_mistyped_file_open_no_database(tmp_path, line):
+    done = Server(tmp_path).run(*line.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "usage:" in done.stdout or "There is no file mistyped.jsonl." in done.stderr
+    assert "django.db.models" not in done.stderr
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from explorer.common.errors import NotFound
 from explorer.explorations.models import SourceSession
+from explorer.transcripts.stores import check_is_no_missing_file
 
 _SHORTEST_BARE_PREFIX = 4
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -38,9 +39,8 @@ def resolve_argument(name: str) -> SourceSession:
         return resolve(name)
     except AmbiguousSession:
         raise
-    except UnknownSession as error:
-        if name.endswith((".json", ".jsonl")) and ":" not in name and not name.startswith("pi-"):
-            raise UnknownSession(f"There is no file {name}.") from error
+    except UnknownSession:
+        check_is_no_missing_file(name)
         raise
 
 

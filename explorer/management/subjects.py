@@ -17,7 +17,7 @@ from explorer.common.startup import set_up_django
 from explorer.console.database import open_database
 from explorer.console.output import Output
 from explorer.transcripts.registry import describe_skipped
-from explorer.transcripts.stores import is_file, newest_session
+from explorer.transcripts.stores import check_is_no_missing_file, is_file, newest_session
 from explorer.transcripts.subjects import Subject
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def chosen_subject(options: Namespace, out: Output, project: Path = Path()) -> Subject:
-    name = _newest(project, options, out) if options.subject is None else options.subject
+    name = _named(options.subject, project, options, out)
     subject = Subject.of_file(name, options.beat, whole=options.whole) if is_file(name) else None
     if subject is None or (subject.run_id and has_database()):  # It has a run's pins and tools.
         sync = _open_store(options, out)
@@ -43,7 +43,7 @@ def chosen_subject(options: Namespace, out: Output, project: Path = Path()) -> S
 def chosen_report(options: Namespace, out: Output) -> "Reported | RunReport":
     from explorer.usage.reported import Reported, is_run_export
 
-    name = _newest(Path(), options, out) if options.run is None else options.run
+    name = _named(options.run, Path(), options, out)
     if is_file(name):
         if not is_run_export(path := Path(name).expanduser()):
             return Reported.of_file(path.absolute())
@@ -79,8 +79,12 @@ def note_skipped(out: Output, skipped: Mapping[str, int]) -> None:
         out.note(f"Records skipped: {describe_skipped(dict(skipped))}.")
 
 
-def _newest(project: Path, options: Namespace, out: Output) -> str:
-    """Sessions of Claude Code, Codex and pi come first, since they are found with no sync."""
+def _named(name: str | None, project: Path, options: Namespace, out: Output) -> str:
+    """Without a name, the newest session. Claude Code's, Codex's and pi's need no sync."""
+    if name is not None:
+        if not is_file(name):
+            check_is_no_missing_file(name)
+        return name
     if path := newest_session(project):
         return str(path)
     _open_store(options, out)()

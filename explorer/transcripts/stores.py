@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from explorer.common.errors import Invalid
+from explorer.common.errors import Invalid, NotFound
 from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.base.store import Store
 from explorer.transcripts.choice import split_choice
@@ -55,6 +55,14 @@ def is_file(name: str) -> bool:
         return bool(name) and split_choice(name)[0].exists()
     except (OSError, RuntimeError, ValueError):
         return False
+
+
+def check_is_no_missing_file(name: str) -> None:
+    """For a name that no file has. One that only a file could have is not worth a sync."""
+    path = name.rpartition("#")[0] or name
+    may_be_an_id = ":" in name or name.startswith("pi-") or files_named(name)
+    if path.endswith((".json", ".jsonl", ".zip")) and not may_be_an_id:
+        raise NotFound(f"There is no file {path}.")
 
 
 def files_named(name: str) -> list[Path]:

@@ -92,7 +92,7 @@ def test_an_exported_zip_is_read(run_id, tmp_path):
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(CommandError, match=r"fanout\.jsonl is missing"):
+    with pytest.raises(CommandError, match=r"There is no file .*fanout\.jsonl"):
         report(tmp_path / "fanout.jsonl")
 
 
