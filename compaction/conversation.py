@@ -50,10 +50,17 @@ class Conversation(tuple[Message, ...]):
         return conversation
 
     def position(self, index: int) -> int:
-        """Where an index of the caller's list falls among the messages."""
+        """Where an index of the caller's list falls among the messages, never amid an item."""
         if self._items is None:
             return index
-        return sum(message.source.given[0].position < index for message in self)
+        items = [message.source.given[0].position for message in self]
+        start = sum(item < index for item in items)
+        # Results stay with their calls, and so does whatever else their turn says.
+        while 0 < start < len(self) and (
+            self[start].role == "tool" or items[start] == items[start - 1]
+        ):
+            start += 1
+        return start
 
     def fates(self, fates: Sequence[Fate]) -> tuple[Fate, ...]:
         """One for each item of the caller's list. One that stays only in part counts as masked."""

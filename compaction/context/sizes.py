@@ -10,6 +10,8 @@ from compaction.context.model import ToolSpec
 
 MESSAGE_OVERHEAD = 4
 """The role and delimiter tokens of a typical chat template."""
+IMAGE_TOKENS = 1500
+"""About what a screenshot or a page takes."""
 
 
 def estimate_text(text: str) -> int:
@@ -26,6 +28,9 @@ def estimate_message(message: Message) -> int:
     size = MESSAGE_OVERHEAD + estimate_text(message.text)
     for call in message.tool_calls:
         size += MESSAGE_OVERHEAD + estimate_text(call.name) + estimate_text(call.arguments)
+    # Only a caller's own item still holds its images, and only until its text is replaced.
+    if (source := message.source) and source.media and message.text == source.as_read.text:
+        size += IMAGE_TOKENS * source.media
     return size
 
 

@@ -10,6 +10,7 @@ from compaction.context.messages import ToolCall
 _LARGEST_COUNT = 10**12
 _INLINE_KEYS = {"inlineData", "inline_data"}
 _FILE_KEYS = {"fileData", "file_data"}
+_NESTING_KEYS = ("content", "output", "parts", "functionResponse", "function_response")
 
 
 def string(value: object) -> str:
@@ -84,6 +85,15 @@ def content_text(content: object) -> str:
     return "\n".join(filter(None, map(_block_text, blocks)))
 
 
+def media_in(value: object) -> int:
+    """How many images, files and recordings these items or blocks hold, which no text shows."""
+    if not isinstance(value, dict):
+        return sum(map(media_in, mappings(value)))
+    if "text" not in value and _block_text(value) in ("[image]", "[document]", "[audio]"):
+        return 1
+    return sum(media_in(value[key]) for key in _NESTING_KEYS if key in value)
+
+
 def block_types(item: Json) -> set[str]:
     return {string(block.get("type")) for block in mappings(item.get("content"))}
 
@@ -92,7 +102,7 @@ def _block_text(block: object) -> str:
     if not isinstance(block, dict):
         return string(block)
     kind = string(block.get("type"))
-    if kind.endswith("image") or kind == "image_url" or block.keys() & _INLINE_KEYS:
+    if kind.endswith(("image", "image_url", "screenshot")) or block.keys() & _INLINE_KEYS:
         return "[image]"
     if kind in ("document", "file", "input_file") or block.keys() & _FILE_KEYS:
         source = mapping(block.get("source"))

@@ -7,7 +7,7 @@ from typing import Any
 
 from compaction.context.json_values import Json
 from compaction.context.messages import INJECTED, Message
-from compaction.formats.fields import mappings, paragraphs
+from compaction.formats.fields import mappings, media_in, paragraphs
 from compaction.formats.links import Links
 from compaction.formats.records import is_own
 from compaction.formats.registry import FORMATS, Format, format_of
@@ -35,6 +35,8 @@ class Source:
     items: tuple[Json, ...]
     """This message's share of them, as plain JSON."""
     as_read: Message
+    media: int
+    """How many images, files and recordings the items hold."""
 
 
 def plain(value: Any) -> Any:
@@ -58,7 +60,8 @@ def read_list(values: Sequence[Any], format: Format | None = None) -> tuple[Form
         given = Given(value, position, len(pieces))
         for piece in pieces:
             message = _read(piece, format)
-            read.append(replace(message, source=Source(format, (given,), (piece,), message)))
+            source = Source(format, (given,), (piece,), message, media_in(piece))
+            read.append(replace(message, source=source))
     links = Links()
     return format, [as_read(_visible(links.link(message))) for message in _joined(read, format)]
 
@@ -148,6 +151,7 @@ def _one_source(pieces: Sequence[Message]) -> Source:
         first,
         given=tuple(given for piece in pieces for given in piece.source.given),
         items=tuple(item for piece in pieces for item in piece.source.items),
+        media=sum(piece.source.media for piece in pieces),
     )
 
 

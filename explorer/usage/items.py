@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from compaction.context.json_text import decode
 from compaction.context.messages import INJECTED, Message, ToolCall
-from compaction.context.sizes import MESSAGE_OVERHEAD, estimate_text
+from compaction.context.sizes import IMAGE_TOKENS, MESSAGE_OVERHEAD, estimate_text
 from compaction.context.text import shorten
 from compaction.state.actions import PATCHED_FILE, first_text
 from compaction.state.tool_names import COMMAND_KEYS, PATH_KEYS, SUBJECT_KEYS, kind_of
@@ -39,8 +39,6 @@ Use = Literal["", "read", "reread", "edit"]
 
 BUILT_IN = "Built in"
 
-_IMAGE_TOKENS = 1500
-"""About what a screenshot takes. A transcript's reader keeps no more than its place."""
 _NAME_CHARS = 80
 _SHELL_READ = re.compile(
     r"(?:cat(?: -n)?|nl -ba|(?:head|tail)(?: -n)? [-+]?\d+|sed -n \S+) ([\w./~][\w./@+-]*)"
@@ -102,7 +100,7 @@ class ItemReader:
                 yield from self._of_message(kept, position)
         if images := entry.images:
             call = self._calls.get(message.tool_call_id) or Item("images", "", "", 0)
-            yield Item("images", "", call.name, images * _IMAGE_TOKENS, position, call.use)
+            yield Item("images", "", call.name, images * IMAGE_TOKENS, position, call.use)
 
     def _of_message(self, message: Message, position: int) -> Iterator[Item]:
         text = message.text

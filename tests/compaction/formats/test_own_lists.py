@@ -91,6 +91,38 @@ def test_what_only_the_provider_can_read_is_not_taken_for_empty():
     assert compact_sync(items, "truncate").native[0] is items[0]
 
 
+def anthropic_screenshot(key):
+    image = {"type": "image", "source": {"type": "base64", "data": "iVBO" * 9000}}
+    call = {"type": "tool_use", "id": key, "name": "look", "input": {}}
+    result = {"type": "tool_result", "tool_use_id": key, "content": [image]}
+    return [{"role": "assistant", "content": [call]}, {"role": "user", "content": [result]}]
+
+
+def responses_screenshot(key):
+    image = {"type": "computer_screenshot", "image_url": "data:," + "iVBO" * 9000}
+    call = {"type": "computer_call", "call_id": key, "action": {"type": "screenshot"}}
+    return [call, {"type": "computer_call_output", "call_id": key, "output": image}]
+
+
+@pytest.mark.parametrize("step", [anthropic_screenshot, responses_screenshot])
+def test_images_count_towards_the_budget_until_they_are_masked(step):
+    items = [{"role": "user", "content": "Book it."}, *(i for n in "abcdefgh" for i in step(n))]
+
+    result = compact_sync(items, "mask-tool-output", options=Options(budget=4000))
+
+    assert result.tokens_before == pytest.approx(8 * 1500, rel=0.05)
+    assert 2 * 1500 < result.tokens_after <= 4000
+    assert sum("iVBO" in str(item) for item in result.native) == 2
+
+
+def test_a_pin_does_not_part_a_turn_of_results_from_what_else_it_says():
+    call, answer = anthropic_screenshot("a")
+    answer["content"].append({"type": "text", "text": "Hurry."})
+    items = [{"role": "user", "content": "Book it."}, call, answer]
+    options = Options(checkpoint=2, budget=9000, pinned_facts=("No nuts.",))
+    assert compact_sync(items, "recent", options=options).native[:3] == items
+
+
 def test_a_list_of_plain_text_reaches_an_anthropic_client_with_its_markers():
     marked = [{"type": "text", "text": "Hi.", "cache_control": {"type": "ephemeral"}}]
     items, seen = [{"role": "user", "content": marked}, *chat(2)], []

@@ -48,10 +48,9 @@ def test_compacting(format, script, strategy, options):
     assert result.native[: options.checkpoint][: len(items)] == items[: options.checkpoint]
     remaining = iter(result.native)
     for item, fate in zip(items, result.fates, strict=True):
-        # A built-in tool's step is rewritten whole, and pins may part a result from an aside.
+        # A built-in tool's step is rewritten whole.
         rewritten = "masked" in result.fates and "shell_call" in json.dumps(items)
-        parted = options.pinned_facts and "After id" in json.dumps(item)
-        if fate == "kept" and not rewritten and not parted:
+        if fate == "kept" and not rewritten:
             assert any(item is other for other in remaining)
     assert problems(Conversation.of(result.native, format)) == []
 
