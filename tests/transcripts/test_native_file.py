@@ -24,11 +24,11 @@ ITEMS = list(LISTS["anthropic"][0](SCRIPT))
 
 @pytest.fixture
 def compact(monkeypatch):
-    def compact(*arguments, piped=b""):
+    def compact(*arguments, piped=b"", parse=json.loads):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped)))
         out = io.StringIO()
         call_command("compact", *map(str, arguments), stdout=out, stderr=io.StringIO())
-        return json.loads(out.getvalue())
+        return parse(out.getvalue())
 
     return compact
 
@@ -41,6 +41,10 @@ def test_a_piped_list_comes_back_shorter_in_its_format(compact, format):
     check(shorter)
     assert shorter[-3:] == items[-3:]
     assert len(str(shorter)) < len(str(items)) * 0.7
+
+    lines = "\r\n".join(map(json.dumps, items)).encode()
+    printed = compact("-", "--keep-turns", 1, piped=lines, parse=str.splitlines)
+    assert list(map(json.loads, printed)) == shorter
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -70,11 +74,17 @@ def test_keys_are_masked_for_a_hosted_model_and_stay_in_what_is_kept(
 @pytest.mark.parametrize(
     ("arguments", "piped", "complaint"),
     [
-        (["-"], b'{"a": 1}\n{"a": 2}', "Standard input is not one JSON value"),
+        (["-"], b'{"role": "user"}\n{"a": ', "Standard input is not JSON: .* line 2"),
+        (["-"], b'{"messages": []}\n{"messages": []}', "holds 2 conversations"),
+        (["-"], b'{"type": "session"}\n{"type": "message"}', "For a transcript"),
         (["-"], b'{"a": 1}', "holds no list of messages"),
         (["-"], b"[]", "nothing to compact"),
         (["-", "--format", "gemini"], json.dumps(ITEMS).encode(), "anthropic, not gemini"),
-        (["claude-code:1", "--format", "auto"], b"", "For a transcript or a session, leave it out"),
+        (
+            ["claude-code:1", "--format", "auto"],
+            b"",
+            "For a transcript or a session, give its name",
+        ),
         (["-", "--whole"], b"[]", "do not go with --format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -39,10 +39,8 @@ class Command(command.Command):
             native = file.compacted(result) if file else None
             out.json(compaction_json(result, options.strategy) | known(native=native))
             return
-        if file:
-            out.json(file.compacted(result))
-        else:
-            out.document(handoff(result.messages, subject.title or "Handoff"))
+        title = subject.title or "Handoff"
+        out.document(file.text(result) if file else handoff(result.messages, title))
         for line in shared.result_lines(result, options.strategy):
             out.note(line)
 
