@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import Self
 
@@ -49,10 +50,12 @@ def is_run_export(path: Path) -> bool:
 
 
 def _subagents_beside(path: Path, parent: Transcript) -> Iterator[Transcript]:
-    """A Claude Code session's sub-agents: in its own file, or in a folder of its name."""
+    """A Claude Code session's sub-agents: in its file, in a folder of its name, or beside it."""
     if parent.source != claude_code.NAME or parent.parent_id:
         return
-    for file in [path, *files_in(path.with_name(parent.key) / "subagents")]:
+    older = filterfalse(claude_code.SOURCE.ignores, sorted(path.parent.glob("agent-*.jsonl")))
+    beside = (file for file in older if first_record(file).get("sessionId") == parent.key)
+    for file in [path, *files_in(path.with_name(parent.key) / "subagents"), *beside]:
         with suppress(TranscriptError, OSError):
             if file == path and not has_inline_subagents(file):
                 continue

@@ -28,7 +28,7 @@ _SHOWN = 5
 def _add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--by", choices=GROUPINGS, default="day", help="what to total by (default: day, in UTC)")
-    add("--since", type=_moment, metavar="WHEN", help="a date such as 2026-01-31, or 24h, 7d or 4w")
+    add("--since", type=_moment, metavar="WHEN", help="a date in UTC (2026-01-31), 24h, 7d or 4w")
     add_filters(parser)
     add("--csv", action="store_true", help="print one row a group")
 
@@ -61,7 +61,7 @@ def _run(call: Invocation) -> None:
 
 def _print(out: Output, report: OverallReport) -> None:
     rankings = report.rankings
-    out.text(f"Usage by {report.by}", "bold")
+    out.text(f"Usage by {report.by}" + " (UTC)" * (report.by == "day"), "bold")
     out.figure_table(report.total.headings, report.table_rows())
     broken = [each for _, each in rankings.breaks]
     _ranking(out, "Costliest sessions", ("Cost", "Prompt", "Title", "Project"), rankings.sessions)
