@@ -34,8 +34,13 @@ class Finding:
 def survey(only: str = "") -> Iterator[Finding]:
     """The tools whose folders exist. Each is read only as far as its first session."""
     for source in SOURCES.values():
-        if source.name != RUNS and only in ("", source.name) and (finding := _examine(source)):
+        if source.name == RUNS or only not in ("", source.name):
+            continue
+        finding, unread = _examine(source), source.unread()
+        if finding and (finding.files or not unread):
             yield finding
+        if unread:
+            yield Finding(source.name, source.label, unread[0], 0, unread[1])
 
 
 def silent_stores(only: str = "") -> list[Finding]:

@@ -15,7 +15,7 @@ EntryKind = Literal["prompt", "carried", "message", "injected", "compaction", "r
 - `message`: a reply, a tool result or the system prompt.
 - `injected`: user-role text that no person typed, such as a hook's output or a sub-agent's task.
 - `compaction`: the tool replaced its context. The text is its summary, empty if it kept none.
-- `return`: the user went back to an earlier context. It has no text.
+- `return`: the user went back to an earlier context, or the tool edited it. It has no text.
 """
 
 

@@ -2,6 +2,7 @@ import html
 import json
 import zipfile
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -88,7 +89,28 @@ def from_lm_studio():
     return {"createdAt": 1_770_000_000_000, "messages": [{"versions": [asked]}, answered]}
 
 
+def from_lm_studio_with_a_tool():
+    def block(part, tokens=None, **fields):
+        loaded = {"fields": [{"key": "llm.load.contextLength", "value": 4096}]}
+        stats = {"promptTokensCount": tokens, "predictedTokensCount": 1}
+        fields |= {"genInfo": {"stats": stats, "loadModelConfig": loaded}} if tokens else {}
+        step = {"type": "contentBlock", "stepIdentifier": "1770000060000-0.5", "content": [part]}
+        return step | fields
+
+    result = {"type": "toolCallResult", "callId": 71, "content": '[{"type":"text","text":"4"}]'}
+    steps = [
+        block({"type": "toolCallRequest", "callId": 71, "name": "add", "parameters": {}}, 20),
+        {"type": "toolStatus", "callId": 71},
+        block(result, roleOverride="tool"),
+        block({"type": "text", "text": "\n\nFour."}, 30),
+    ]
+    asked = {"role": "user", "content": [{"type": "text", "text": "Sum it"}]}
+    messages = [{"versions": [each]} for each in (asked, {"role": "assistant", "steps": steps})]
+    return {"createdAt": 1_770_000_000_000, "messages": messages}
+
+
 WITH_A_CALL = {
+    "lm-studio": from_lm_studio_with_a_tool(),
     "chatgpt": from_chatgpt(),
     "claude-ai": from_claude(),
     "open-webui": from_open_webui(),
@@ -132,9 +154,37 @@ def test_tokens_count_on_all_branches_and_an_unknown_part_is_noted(save):
     assert studio.output_tokens == read_file(save([from_open_webui()])).output_tokens == 7
 
 
+def test_lm_studio_gives_each_step_its_call_its_time_and_its_window(save):
+    studio = read_file(save(from_lm_studio_with_a_tool()))
+
+    assert [(c.position, c.prompt, c.window) for c in studio.calls] == [
+        (1, 20, 4096),
+        (3, 30, 4096),
+    ]
+    assert studio.calls[0].at == studio.updated_at == studio.started_at + timedelta(minutes=1)
+
+
+def test_the_thinking_of_chatgpts_older_models_is_no_tool_result(save):
+    chat = chatgpt("a", "Sum it")
+    chat["mapping"] |= {
+        "thought": node("1", "tool", "Adding up", author={"role": "tool", "name": "a8km123"}),
+        "live": node("thought", "assistant", "Four."),
+    }
+    _, reply = read_file(save([chat | {"current_node": "live"}])).entries
+
+    assert (reply.message.text, reply.message.reasoning) == ("Four.", "Adding up")
+
+
+def test_a_preference_set_ends_with_the_chosen_answer(save):
+    answers = {key: {"from": "gpt", "value": key} for key in ("chosen", "rejected")}
+    pair = {"conversations": [{"from": "human", "value": "Sum it"}], **answers}
+
+    assert texts(read_file(save([pair]))) == ["Sum it", "chosen"]
+
+
 @pytest.mark.parametrize("odd", [None, -1e300, [{"a": {}}]], ids=str)
 def test_any_field_may_have_the_wrong_type(save, odd):
-    for source, whole in (WITH_A_CALL | {"lm-studio": from_lm_studio()}).items():
+    for source, whole in [*WITH_A_CALL.items(), ("lm-studio", from_lm_studio())]:
         path = save(list(with_one_value_replaced(json.loads(json.dumps(whole)), odd)))
         assert [rows_of(each, path) for each in read_sessions(Reading(path), SOURCES[source])]
 

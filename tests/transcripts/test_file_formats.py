@@ -35,6 +35,28 @@ def test_pi_follows_the_last_entry_and_keeps_the_tail_of_a_compaction():
     assert [message.text for message in context_at(transcript.entries)] == ["S", "two"]
 
 
+def test_pis_edits_change_the_context_and_leave_the_history(tmp_path):
+    def edit(id, parent, target, content):
+        link = {"id": id, "parentId": parent, "targetId": target}
+        return {"type": "context_edit", **link, "replacement": content and {"content": content}}
+
+    lines = [
+        PI_HEADER,
+        pi_message("1", None, "user", "one"),
+        pi_message("2", "1", "assistant", "Half an ans"),
+        edit("3", "2", "2", None),
+        pi_message("4", "3", "assistant", [{"type": "toolCall", "id": "c"}]),
+        pi_message("5", "4", "toolResult", "long log", toolCallId="c"),
+        edit("6", "5", "1", "on a branch that was left"),
+        edit("7", "5", "5", "pruned"),
+    ]
+    entries = read_file(write_lines(tmp_path / "pi.jsonl", lines)).entries
+
+    assert [message.text for message in context_at(entries)] == ["one", "", "pruned"]
+    whole = [message.text for message in context_at(entries, whole=True)]
+    assert whole == ["one", "Half an ans", "", "long log"]
+
+
 def test_pi_version_1_is_linear_and_a_project_may_keep_its_own(tmp_path):
     lines = [
         {"type": "session", "id": "s"},

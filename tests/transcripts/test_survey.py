@@ -28,17 +28,31 @@ def test_each_way_of_yielding_nothing_has_its_reason():
     write_lines(home / ".cursor/chats/a/b/store.db", ["binary"])
     write_lines(home / ".codex/sessions/rollout.jsonl", ["not JSON"])
     write_lines(home / ".claude/projects/-p/empty.jsonl", [])
+    (home / ".pi/agent/sessions").mkdir(parents=True)
     (home / ".gemini").mkdir()
     (home / ".gemini/tmp").symlink_to(home / ".gemini/tmp")
 
     reasons = {each.source: each.problem for each in silent_stores()}
 
     assert "no known version of OpenCode" in reasons.pop("opencode")
-    assert "no transcript in a known format" in reasons.pop("cursor")
+    assert "1 chat only in store.db" in reasons.pop("cursor")
+    assert "no transcript in a known format" in reasons.pop("pi")
     assert "1 not JSON" in reasons.pop("codex")
     assert "No conversation was found in its 1 file" in reasons.pop("claude-code")
     assert "cannot be read" in reasons.pop("gemini")
     assert not reasons
+
+
+def test_the_cursor_clis_unread_chats_are_named_beside_those_that_are_read():
+    cursor, said = Path.home() / ".cursor", {"role": "user", "message": {"content": "hi"}}
+    write_lines(cursor / "projects/p/agent-transcripts/b/b.jsonl", [said])
+    for chat in "bcd":
+        write_lines(cursor / f"chats/a/{chat}/store.db", ["binary"])
+
+    read, unread = survey()
+
+    assert (read.files, read.problem) == (1, "")
+    assert "2 chats only in store.db" in unread.problem
 
 
 @pytest.mark.slow

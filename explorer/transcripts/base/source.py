@@ -35,6 +35,8 @@ class Source:
     """What `read` takes from a file that all sessions share: a change in it is one here too."""
     ignores: Callable[[Path], bool] = lambda path: False
     """Files of the tool that are no session of their own, should a search of a folder meet them."""
+    unread: Callable[[], tuple[Path, str] | None] = lambda: None
+    """Where the tool has sessions in a form that no reader knows, and what to say of them."""
     outlives_file: bool = True
     """Whether a session stays in the store when its file is deleted."""
     has_lasting_ids: bool = False

@@ -12,6 +12,8 @@ from explorer.transcripts.exports.chat import ROLES, Chat, epoch, export_source
 
 _UNSAID = ("reasoning_recap", "user_editable_context", "model_editable_context")
 _TEXT_KEYS = ("title", "url", "text", "result")
+_THINKER = "a8km123"
+"""The tool under whose name the thinking of o1 and o3-mini is stored."""
 _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
 
 
@@ -57,6 +59,8 @@ def _message(node: Json) -> Message | None:
     ]
     said = [*files, *map(_part_text, parts), *(string(content.get(key)) for key in _TEXT_KEYS)]
     message = Message(role, _CITATION.sub("", "\n".join(filter(None, said))))
+    if role == "tool" and dig(node, "author", "name") == _THINKER:
+        return Message("assistant", reasoning=message.text)
     if role == "assistant" and (tool := string(node.get("recipient"))) not in ("", "all"):
         arguments = message.text if message.text.startswith("{") else {"input": message.text}
         return replace(message, text="", tool_calls=(tool_call("", tool, arguments),))

@@ -22,7 +22,8 @@ def _fill(chat: Chat, conversation: Json) -> None:
     """Its `id` is passed over: every data set counts from the same few."""
     chat.title = string(conversation.get("title"))
     chat.system(string(conversation.get("system")))
-    for turn in conversation["conversations"]:
+    chosen = mappings([conversation.get("chosen")])  # A preference set holds its last answer apart.
+    for turn in [*conversation["conversations"], *chosen]:
         fields = mapping(turn)
         speaker = string(fields.get("from", fields.get("role"))).strip().lower()
         text = content_text(fields.get("value", fields.get("content")))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from compaction.context.json_values import Json
+from compaction.context.messages import Message
 from compaction.formats import anthropic
 from compaction.formats.fields import (
     content_text,
@@ -19,6 +20,7 @@ from explorer.transcripts.base.builder import Builder
 from explorer.transcripts.base.files import MISSHAPEN, Reading
 from explorer.transcripts.base.search import Search
 from explorer.transcripts.base.source import Sample, Source, folder_from
+from explorer.transcripts.beats import context_of
 from explorer.transcripts.pi.usage import Setup
 from explorer.transcripts.transcript import Transcript
 
@@ -32,25 +34,37 @@ def project_folder(project: Path) -> Path:
     return project / ".pi" / "sessions"
 
 
+class _Branch(Builder):
+    def __init__(self) -> None:
+        super().__init__()
+        self._first_drafts: dict[str | int | None, int] = {}
+        """By an entry's id, and by its index, which is how version 1 names it."""
+
+    def add_live(self, index: int, line: Json) -> None:
+        self._first_drafts[index] = self._first_drafts[string(line.get("id"))] = len(self.drafts)
+        if line.get("type") == "compaction":
+            kept = string(line.get("firstKeptEntryId")) or count(line.get("firstKeptEntryIndex"))
+            _add_compaction(self, line, self._first_drafts.get(kept))
+        else:
+            _add(self, line)
+
+    def context(self) -> list[Message]:
+        return context_of(self.finish(NAME, "").entries)
+
+
 def _read(reading: Reading) -> Iterator[Transcript]:
     lines = list(reading.records())
     header = next((line for line in lines if line.get("type") == "session"), {})
-    session, abandoned = Builder(), Builder()
+    session, abandoned = _Branch(), Builder()
     session.project = string(header.get("cwd"))
-    live = set(_live_branch(lines))
-    first_drafts: dict[str | int | None, int] = {}
+    live = {index: lines[index] for index in _live_branch(lines)}
     setup, last_id = Setup(), None
     for index, line in enumerate(lines):
         first = len(session.drafts)
-        if index not in live:
-            _add(abandoned, line)
-        elif line.get("type") == "compaction":
-            kept = string(line.get("firstKeptEntryId")) or count(line.get("firstKeptEntryIndex"))
-            first_drafts[index] = first_drafts[string(line.get("id"))] = first
-            _add_compaction(session, line, first_drafts.get(kept))
+        if index in live:
+            session.add_live(index, line)
         else:
-            first_drafts[index] = first_drafts[string(line.get("id"))] = first
-            _add(session, line)
+            _add(abandoned, line)
         if session.log.logged and line.get("parentId", last_id) != last_id:
             session.log.note_rewind()
         last_id = line.get("id")
@@ -64,12 +78,33 @@ def _read(reading: Reading) -> Iterator[Transcript]:
             reading.skipped[MISSHAPEN] += 1
     origin = string(header.get("parentSession") or header.get("branchedFrom"))
     session.count_abandoned(abandoned)
+    _apply_edits(session, live)
     yield session.finish(
         NAME,
         reading.path.stem,
         id=_session_id(reading.path),
         forked_from=origin and _session_id(Path(origin)),
     )
+
+
+def _apply_edits(session: _Branch, live: dict[int, Json]) -> None:
+    """An edit changes what the model is sent, not the history. So the edited context comes last."""
+    edits = {
+        string(line.get("targetId")): mapping(line.get("replacement")).get("content")
+        for line in live.values()
+        if line.get("type") == "context_edit"
+    }
+    if not edits:
+        return
+    edited = _Branch()
+    for index, line in live.items():
+        if (key := string(line.get("id"))) in edits:
+            new = {"content": edits[key]}
+            line = line | new | {"message": mapping(line.get("message")) | new}
+            line |= {"type": "omitted"} if edits[key] is None else {}
+        edited.add_live(index, line)
+    if (context := edited.context()) != session.context():
+        session.return_to(context)
 
 
 def _live_branch(lines: list[Json]) -> list[int]:
