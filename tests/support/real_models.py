@@ -61,7 +61,9 @@ def ollama_server(weights=None, *, threads=None):
         env |= {"HOME": home, "USERPROFILE": home, "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
         log, modelfile = Path(home, "log"), Path(home, "Modelfile")
         limit = f"PARAMETER num_thread {threads}\n" if threads else ""
-        modelfile.write_text(f'FROM "{weights or small_weights()}"\n{limit}PARAMETER seed 1\n')
+        # A temperature would not do: the OpenAI routes put their own in its place.
+        greedy = "PARAMETER top_k 1\n"
+        modelfile.write_text(f'FROM "{weights or small_weights()}"\n{limit}{greedy}')
         with log.open("wb") as output:
             server = subprocess.Popen([program, "serve"], env=env, stdout=output, stderr=output)
         try:
