@@ -21,7 +21,11 @@ def folder_of(run_id: str) -> Path:
 
 
 def jsonl(lines: Iterable[Json]) -> bytes:
-    text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
+    return b"".join(map(_line, lines))
+
+
+def _line(value: Json) -> bytes:
+    text = json.dumps(value, ensure_ascii=False) + "\n"
     if not text.isascii():
         text = _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
     return text.encode(errors="backslashreplace")
