@@ -20,7 +20,7 @@ from explorer.runs.engine import calibration
 from explorer.runs.engine.answer import Answer
 from explorer.runs.engine.evidence import evidence_of
 from explorer.runs.models import Card, Run, Turn
-from explorer.runs.store.cards import keep_last_good
+from explorer.runs.store.cards import keep_last_good, save_results
 from explorer.runs.store.contexts import Context, extend_history, live_context, turn_context
 from explorer.runs.store.runs import as_title, get_run, get_turn, join_context
 from explorer.tools import TOOL_SPECS
@@ -143,7 +143,8 @@ def land(fanout: Fanout, landed: Sequence[tuple[Card, ProbeResult]]) -> None:
     run = get_run(fanout.turn.run_id)
     for card, result in landed:
         fanout.fill(card, result)
-        card.save(update_fields=["status", "replacement", "result_json", "evidence"])
+    save_results([card for card, _ in landed])
+    for card, result in landed:
         keep_last_good(card)
         run.charge(result.usage)
         if result.probe_id == "title" and not run.renamed and CUT_OFF not in result.notes:

@@ -1,6 +1,16 @@
 """Which of a probe's cards stands. A good result gives way only to another good one."""
 
+from collections.abc import Sequence
+
 from explorer.runs.models import Card
+
+
+def save_results(cards: Sequence[Card]) -> None:
+    """One upsert, which takes half the time of a `save` each. `bulk_update` is slower still."""
+    filled = ["status", "replacement", "result_json", "evidence"]
+    Card.objects.bulk_create(
+        cards, update_conflicts=True, unique_fields=["id"], update_fields=filled
+    )
 
 
 def keep_last_good(card: Card) -> None:

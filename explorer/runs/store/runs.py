@@ -24,10 +24,10 @@ _EMPHASIS = re.compile(r"(?<!\w)(\*\*|`)(\S(?:.*?\S)??)\1(?!\w)")
 
 
 def get_run(run_id: str) -> Run:
-    try:
-        return Run.objects.get(id=run_id)
-    except Run.DoesNotExist:
-        raise NotFound("No such run. It may have been deleted.") from None
+    # A turn reads its run five times, and composing this query took longer than running it.
+    for run in Run.objects.raw("SELECT * FROM runs_run WHERE id = %s", [run_id]):
+        return run
+    raise NotFound("No such run. It may have been deleted.")
 
 
 def find_run(text: str) -> Run:
