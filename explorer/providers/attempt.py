@@ -41,9 +41,9 @@ async def attempt(
                 for delta in reader.deltas:
                     yield delta
                     delivered += 1
-                    # A burst is read without ever waiting, which would hold back its first words,
-                    # and every other request.
-                    if delivered.bit_count() == 1 or delivered % 64 == 0:
+                    # A burst is read without ever waiting, which would hold back its first word,
+                    # and every other request. A long one gives way more often.
+                    if delivered % (128 if delivered < 1000 else 16) == 1:
                         await asyncio.sleep(0)
                 reader.deltas.clear()
                 if failure:
