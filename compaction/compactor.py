@@ -3,7 +3,8 @@
 import dis
 from collections.abc import Awaitable, Sequence
 from dataclasses import replace
-from types import CoroutineType
+from functools import cache
+from types import CodeType, CoroutineType
 from typing import Any
 
 from compaction.context.messages import Message
@@ -62,11 +63,14 @@ async def _off_the_loop(plan: Awaitable[Plan]) -> Plan:
     """
     import asyncio
 
-    if isinstance(plan, CoroutineType) and all(
-        step.opname != "YIELD_VALUE" for step in dis.get_instructions(plan.cr_code)
-    ):
+    if isinstance(plan, CoroutineType) and not _awaits(plan.cr_code):
         return await asyncio.shield(asyncio.to_thread(asyncio.run, plan))
     return await plan
+
+
+@cache
+def _awaits(code: CodeType) -> bool:
+    return any(step.opname == "YIELD_VALUE" for step in dis.get_instructions(code))
 
 
 def _job(

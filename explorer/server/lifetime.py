@@ -61,6 +61,8 @@ def serve(
         _show(url + open_path, open_browser)
         say(f"Runs are kept in {settings.DATA_DIR}. Press Ctrl-C to stop.")
 
+    # A turn makes thousands of short-lived objects and few cycles. The default is 700.
+    gc.set_threshold(10_000)
     with claim_folder():
         open_database()
         if login or settings.LOGIN_REQUIRED or not address.is_loopback:
@@ -100,8 +102,6 @@ def _listen(address: str, port: int, ready: Callable[[int], None], log_requests:
     # A request gives up the GIL at each of its many reads and writes. Beside a busy thread,
     # it would wait the default 5 ms to get it back every time.
     sys.setswitchinterval(0.0005)
-    # A turn makes thousands of short-lived objects and few cycles. The default is 700.
-    gc.set_threshold(10_000)
     Listener(application, log_requests).listen(address, port, ready, _shut_down)
 
 
