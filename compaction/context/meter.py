@@ -1,7 +1,7 @@
 """The record of what model calls used, whether they finished, failed or were stopped."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Any
 
 from compaction.context.model import Event, Model, ModelError, Reply, Request, complete
@@ -31,42 +31,42 @@ class Meter:
             was_sent = True
             return await complete(model, request, on_event)
 
-        try:
+        with self.counting_failure(model, lambda: was_sent):
             reply = await queue(send)
+        self.usages.append(reply.usage)
+        return reply
+
+    @contextmanager
+    def counting_failure(self, model: Model, is_under_way: Callable[[], bool]) -> Iterator[None]:
+        try:
+            yield
         except ModelError as error:
             if error.usage:
                 self.usages.append(error.usage)
             raise
         except BaseException:
-            if was_sent:  # A call that was dropped midway may still be billed.
+            if is_under_way():  # A call that was dropped midway may still be billed.
                 self.usages.append(unreported(model.rates()))
             raise
-        self.usages.append(reply.usage)
-        return reply
 
 
 class MeteredModel(ModelWrapper):
-    """A Model that records each call's usage, to hand to code that makes its own calls."""
+    """A Model with a Meter, to hand to code that makes its own calls."""
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.usages: list[Usage] = []
+        self._meter = Meter()
+        self.usages = self._meter.usages
 
     async def stream(self, request: Request) -> AsyncGenerator[Event, None]:
-        used: Usage | None = None
-        try:
+        has_replied = False
+        with self._meter.counting_failure(self, lambda: not has_replied):
             async with aclosing(self._model.stream(request)) as events:
                 async for event in events:
-                    used = event.usage if isinstance(event, Reply) else None
+                    if isinstance(event, Reply):
+                        has_replied = True
+                        self.usages.append(event.usage)
                     yield event
-        except ModelError as error:
-            used = error.usage
-            raise
-        except BaseException:
-            used = used or unreported(self.rates())
-            raise
-        finally:
-            self.usages += [used] if used else []
 
 
 def cost_floor(usages: Iterable[Usage]) -> float | None:
