@@ -1,6 +1,6 @@
 """What every protocol demands of a conversation, and how to mend one that falls short."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from compaction.context.messages import Message, ToolCall, tool_result
@@ -64,8 +64,10 @@ def mend(messages: Sequence[Message]) -> list[Sourced]:
     return mended + body
 
 
-def _paired(said: Sequence[tuple[int, Message]]) -> Iterator[Sourced]:
-    """Each call followed at once by its result, however late that was recorded."""
+def match_results(
+    said: Iterable[tuple[int, Message]],
+) -> dict[tuple[int, int], tuple[int, Message]]:
+    """Each call's result, by its message's index and its place there. An id may be used twice."""
     results: dict[tuple[int, int], tuple[int, Message]] = {}
     waiting: dict[str, list[tuple[int, int]]] = {}
     for index, message in said:
@@ -73,7 +75,12 @@ def _paired(said: Sequence[tuple[int, Message]]) -> Iterator[Sourced]:
             results[waiting[message.tool_call_id].pop()] = (index, message)
         for position, call in reversed(list(enumerate(message.tool_calls))):
             waiting.setdefault(call.id, []).append((index, position))
+    return results
 
+
+def _paired(said: Sequence[tuple[int, Message]]) -> Iterator[Sourced]:
+    """Each call followed at once by its result, however late that was recorded."""
+    results = match_results(said)
     used: set[str] = set()
     for index, message in said:
         if message.role == "tool":

@@ -11,7 +11,7 @@ from hashlib import sha256
 
 from compaction.context.json_text import decode, encode
 from compaction.context.messages import Message, ToolCall, assistant, tool_result, user
-from compaction.context.validity import is_empty
+from compaction.context.validity import is_empty, match_results
 
 _VALID_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
 _VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -63,17 +63,8 @@ def _as_text(message: Message) -> Message:
 
 def _paired(messages: Sequence[Message]) -> Iterator[tuple[int, Message]]:
     """Each message and its position, with tool results moved to just after their calls."""
-    results: dict[tuple[int, int], int] = {}
-    waiting: dict[str, list[tuple[int, int]]] = {}
-    for position, message in enumerate(messages):
-        if message.role == "tool" and waiting.get(message.tool_call_id):
-            results[waiting[message.tool_call_id].pop(0)] = position
-        for call in message.tool_calls:
-            waiting[call.id] = []
-        for number, call in enumerate(message.tool_calls):
-            waiting[call.id].append((position, number))
-
-    claimed = set(results.values())
+    results = match_results(enumerate(messages))
+    claimed = {position for position, _ in results.values()}
     ids: set[str] = set()
     for position, message in enumerate(messages):
         if message.role == "assistant" and message.tool_calls:
@@ -81,12 +72,10 @@ def _paired(messages: Sequence[Message]) -> Iterator[tuple[int, Message]]:
             same = calls == message.tool_calls
             yield position, message if same else replace(message, tool_calls=calls)
             for number, call in enumerate(calls):
-                found = results.get((position, number))
-                if found is None:
-                    yield position, tool_result(call, "[No result was recorded.]", is_error=True)
-                else:
-                    text = messages[found].text if messages[found].text.strip() else "[No output.]"
-                    yield found, tool_result(call, text, is_error=messages[found].is_error)
+                missing = tool_result(call, "[No result was recorded.]", is_error=True)
+                at, result = results.get((position, number), (position, missing))
+                text = result.text if result.text.strip() else "[No output.]"
+                yield at, tool_result(call, text, is_error=result.is_error)
         elif position not in claimed:
             yield position, _as_text(message)
 
