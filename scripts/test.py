@@ -45,18 +45,25 @@ def main() -> None:
     )
     quick = parser.parse_args().quick
     prepare(for_tests=True)
-    if not quick:
-        install_chromium()
-        subprocess.call([PYTHON, "-m", "tests.support.coding_tools.install"], cwd=ROOT)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["CONTEXT_EXPLORER_DIR"] = scratch  # Loading the settings makes this folder.
         os.environ["PATH"] = os.pathsep.join([str(BIN), os.environ.get("PATH", "")])
-        steps = {**CHECKS, **(QUICK_TESTS if quick else ALL_TESTS)}
-        outcomes = {name: run_step(name, arguments) for name, arguments in steps.items()}
+        if quick:
+            outcomes = run_steps({**CHECKS, **QUICK_TESTS})
+        else:
+            # The downloads go on beside the steps that use one core.
+            with subprocess.Popen([PYTHON, "-m", "tests.support.prefetch"], cwd=ROOT):
+                install_chromium()
+                outcomes = run_steps(CHECKS)
+            outcomes.update(run_steps(ALL_TESTS))
     print()
     for name, (passed, seconds) in outcomes.items():
         print(f"{name:<15}{'passed' if passed else 'FAILED'}{seconds:6.0f} s")
     sys.exit(0 if all(passed for passed, _ in outcomes.values()) else 1)
+
+
+def run_steps(steps: "dict[str, list[str]]") -> "dict[str, tuple[bool, float]]":
+    return {name: run_step(name, arguments) for name, arguments in steps.items()}
 
 
 def run_step(name: str, arguments: "list[str]") -> "tuple[bool, float]":

@@ -1,4 +1,4 @@
-"""The pinned Claude Code, Codex and pi, with a Node of their own. Run it to install them."""
+"""The pinned Claude Code, Codex and pi, with a Node of their own."""
 
 import os
 import subprocess
@@ -33,10 +33,3 @@ def command_folder(tool):
         subprocess.run(command, env=env, check=True, stdin=subprocess.DEVNULL)
 
     return installed(f"{tool}-{version}", install) / "node_modules" / ".bin"
-
-
-if __name__ == "__main__":
-    from tests.support.coding_tools import obstacle
-
-    for name in () if obstacle() else PACKAGES:
-        command_folder(name)
