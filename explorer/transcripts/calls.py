@@ -1,7 +1,6 @@
 """The model calls of a Source Session: what each one used and cost."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -22,8 +21,7 @@ _DEAREST_CALL = 1e6
 _LOCAL_PROVIDERS = ("ollama", "lmstudio", "lm-studio", "llama.cpp", "llamacpp", "oss")
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Call:
+class Call(NamedTuple):
     """One request to a model. A count of `None` was not reported, which is not zero."""
 
     id: str = ""
@@ -61,7 +59,8 @@ class Call:
         """All input, cache reads and writes included."""
         if self.fresh_input is None:
             return None
-        return self.fresh_input + (self.cache_read or 0) + (self.cache_write or 0)
+        written = (self.cache_write_5m or 0) + (self.cache_write_1h or 0)
+        return self.fresh_input + (self.cache_read or 0) + written
 
     @property
     def rates(self) -> Rates | None:
@@ -88,7 +87,7 @@ class Call:
         return Usage(*counts, cost_usd=self.cost_usd)
 
 
-CALL_COLUMNS = tuple(field.name for field in fields(Call) if field.name not in ("id", "preamble"))
+CALL_COLUMNS = tuple(name for name in Call._fields if name not in ("id", "preamble"))
 """The fields that are stored as they are."""
 
 

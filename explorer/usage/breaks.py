@@ -124,9 +124,9 @@ def cache_lives(calls: Sequence[Call]) -> Iterator[timedelta]:
 
 
 def _is_break(before: Call, call: Call) -> bool:
-    if call.cache_read is None or before.prompt is None:
+    if call.cache_read is None or (prompt := before.prompt) is None:
         return False
-    return before.prompt - call.cache_read > max(LEAST_TOKENS, LEAST_SHARE * before.prompt)
+    return prompt - call.cache_read > max(LEAST_TOKENS, LEAST_SHARE * prompt)
 
 
 def _gap(before: Call, call: Call) -> timedelta | None:

@@ -218,9 +218,8 @@ def _cost(call: Call, size: int, fixed: int, *, is_cut: bool) -> float | None:
     written = 0
     if call.cache_write:
         written = rest if is_cut else rest * call.cache_write // (prompt - read)
-    listed = replace(call, recorded_cost=None)
-    shorter = replace(
-        listed,
+    listed = call._replace(recorded_cost=None)
+    shorter = listed._replace(
         fresh_input=rest - written,
         cache_read=cached,
         cache_write_5m=0 if call.cache_write_1h else written,

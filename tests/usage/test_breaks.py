@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -36,8 +35,8 @@ def test_a_break_falls_short_by_over_two_thousand_tokens_and_a_tenth(before, cac
 def test_the_extra_cost_is_of_the_old_tokens_at_the_write_price_less_the_read_price():
     first, second = call(0, 50_000, 0), call(1, 60_000, 10_000)
     [listed] = breaks(first, second)
-    [halved] = breaks(first, replace(second, recorded_cost=second.cost_usd / 2))
-    [unpriced] = breaks(*(replace(each, model="homemade") for each in (first, second)))
+    [halved] = breaks(first, second._replace(recorded_cost=second.cost_usd / 2))
+    [unpriced] = breaks(*(each._replace(model="homemade") for each in (first, second)))
 
     assert listed.tokens == 40_000
     assert listed.extra_usd == pytest.approx(40_000 * (WRITE - READ))

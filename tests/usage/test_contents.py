@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -94,7 +92,7 @@ def test_no_report_accounts_for_more_than_was_sent_or_spent(session):
 
 @given(sessions, st.sampled_from([None, 0]))
 def test_a_provider_with_no_cache_figures_has_no_breaks(session, figure):
-    bare = [replace(call, cache_read=figure, cache_write_5m=figure) for call in session[1]]
+    bare = [call._replace(cache_read=figure, cache_write_5m=figure) for call in session[1]]
     assert find_breaks(bare, measure(session[0], bare)) == []
 
 

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import timedelta
 from math import ceil
 
@@ -71,7 +70,7 @@ async def test_compacting_now_pays_back_when_the_cheaper_reads_cover_the_write(t
     assert now.calls == ceil(write / ((now.tokens_before - now.tokens_after) * READ))
     assert "pays back in" in now.text
     assert (await outlook(entries, calls, contents, log.now + timedelta(minutes=6))).is_cold
-    unpriced = [replace(call, model="homemade") for call in calls]
+    unpriced = [call._replace(model="homemade") for call in calls]
     assert (await outlook(entries, unpriced, contents, log.now)).calls is None
 
 

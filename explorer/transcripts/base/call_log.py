@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from explorer.transcripts.calls import Call
 
@@ -49,10 +49,9 @@ class CallLog:
             call = logged.call
             # Tools write zeros for a provider that says nothing of its cache.
             if call.model not in cached and not call.provider.startswith(_ALWAYS_REPORT_CACHE):
-                call = replace(call, cache_read=None, cache_write_5m=None, cache_write_1h=None)
+                call = call._replace(cache_read=None, cache_write_5m=None, cache_write_1h=None)
             is_abandoned = call.purpose == "reply" and logged.serial in dropped
-            yield replace(
-                call,
+            yield call._replace(
                 purpose="abandoned" if is_abandoned else call.purpose,
                 position=bisect_left(entries, logged.serial),
                 after_rewind=logged.after_rewind,

@@ -1,7 +1,6 @@
 """Claude Code: the calls that wrote its summaries, which have no lines in the session."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,7 +21,7 @@ def add_compaction_calls(file: SessionFile, subagents: Path) -> None:
         return
     for call in _calls_beside(file, subagents.glob("agent-acompact*.jsonl")):
         later = (draft for draft in summaries if draft.at and call.at and draft.at >= call.at)
-        main.log.add(replace(call, purpose="compaction"), next(later, summaries[-1]).serial)
+        main.log.add(call._replace(purpose="compaction"), next(later, summaries[-1]).serial)
     # The totals take in the sub-agents, so without their files the rest cannot be told.
     if file.totals and (subagents.is_dir() or _SUBAGENT_TOOLS.isdisjoint(main.call_names.values())):
         _add_from_totals(file, _calls_beside(file, files_under(subagents, ".jsonl")))
@@ -44,7 +43,7 @@ def _add_from_totals(file: SessionFile, subagent_calls: list[Call]) -> None:
         name = main.requested_names.get(model, model).partition("[")[0]
         spent = usage.spent_between({} if start_over else earlier, totals, name)
         if call := usage.unlogged(spent, model, logged):
-            main.log.add(replace(call, at=summary.at), summary.serial)
+            main.log.add(call._replace(at=summary.at), summary.serial)
 
 
 def _calls_beside(file: SessionFile, paths: Iterable[Path]) -> list[Call]:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 from compaction.context.json_values import Json
 from compaction.formats import anthropic
@@ -112,7 +111,7 @@ class Thread(Builder):
         longer = {call.model for call in calls if (call.prompt or 0) > _SHORT_WINDOW}
         for logged in self.log.logged:
             if logged.call.model in self._fills_short_window and logged.call.model not in longer:
-                logged.call = replace(logged.call, window=_SHORT_WINDOW)
+                logged.call = logged.call._replace(window=_SHORT_WINDOW)
 
     def _user(self, line: Json, content: object) -> None:
         text = content_text(content)

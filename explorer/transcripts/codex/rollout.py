@@ -1,7 +1,5 @@
 """Codex: one conversation, built from the model's items and the events that repeat them."""
 
-from dataclasses import replace
-
 from compaction.context.json_values import Json
 from compaction.formats import openai_responses
 from compaction.formats.fields import content_text, count, dig, mapping, mappings, string
@@ -136,7 +134,7 @@ class Rollout(Builder):
             return
         reply.text = reply.text.removesuffix(self._last_said).removesuffix("\n\n")
         if own := [logged for logged in self.log.logged if logged.serial == reply.serial]:
-            own[-1].call = replace(own[-1].call, purpose="compaction")
+            own[-1].call = own[-1].call._replace(purpose="compaction")
             own[-1].serial = self.next_serial
             reply.reported_tokens = own[-2].call.prompt if len(own) > 1 else None
 

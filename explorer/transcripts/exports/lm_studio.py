@@ -1,7 +1,6 @@
 """LM Studio's conversation file: each message has versions, of which one is selected."""
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 
 from compaction.context.json_text import decode
@@ -42,7 +41,7 @@ def _fill(chat: Chat, conversation: Json) -> None:
         for version in versions:
             chat.abandoned_prompts += version.get("role") == "user"
             for call in filter(None, map(_call, mappings(version.get("steps")))):
-                chat.spend(replace(call, purpose="abandoned"))
+                chat.spend(call._replace(purpose="abandoned"))
         if role := ROLES.get(string(selected.get("role"))):
             _add(chat, role, selected)
         else:

@@ -4,7 +4,6 @@ import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from compaction.context.json_text import decode
 from compaction.context.json_values import Json
@@ -55,7 +54,7 @@ def _fill(chat: Chat, record: Json) -> None:
             chat.model = string(node.get("model")) or chat.model
             chat.spend(_call(node), chat.open_reply())
         elif node.get("role") == "assistant":
-            chat.spend(replace(_call(node), purpose="abandoned"))
+            chat.spend(_call(node)._replace(purpose="abandoned"))
 
 
 def _messages(node: Json) -> Iterator[Message]:
