@@ -18,7 +18,6 @@ from compaction.state.tool_names import kind_of
 from compaction.strategy import Strategy
 
 _TAIL_SHARE = 0.1
-_LABELS = 12
 _AMPLE = 6000
 """Room beyond this is split evenly between the handoff and the newest messages."""
 
@@ -46,7 +45,8 @@ class Ledger:
         coding = _is_coding(job)
         self._turns = WORK_TURNS if coding else CHAT_TURNS
         self._literals = rank(job.messages, coding=coding)
-        self._literals_size = sum(map(unrounded_estimate, self._literals)) + len(self._literals) / 4
+        listed = list_literals(self._literals, job.room, ())
+        self._literals_size = unrounded_estimate(f"\n\n{write_sections({'literals': listed})}")
 
     def plan(self) -> Plan:
         job = self._job
@@ -100,7 +100,7 @@ class Ledger:
             room - estimate_text("\n\n".join(blocks)),
             self._turns,
             staying,
-            self._literals_size + heading + _LABELS if self._literals else 0,
+            self._literals_size,
         )
         blocks.append(outline.text())
         standing = Standing([*(job.messages[index] for index in staying), *map(user, blocks)])

@@ -39,7 +39,7 @@ _PROGRAMS = (
 
 # Every repeat is bounded or possessive, so that no input takes more than linear time.
 _WORDS = re.compile(
-    rf"""(?<![{LETTERS}])(?=[{LETTERS}./~@ァ-ヺ])(?![a-z]++[ ,\n])(?:
+    rf"""(?<![{LETTERS}])(?=[{LETTERS}./~@ァ-ヺ])(?![a-z]++[ ,\n]|(?<=\\)[nt])(?:
       (?P<url>[a-z]{{2,10}}://[^\s"'`<>()\[\]{{}}\\|\u3000-\u303f\uff00-\uffef]{{0,500}}[\w/=])
     | (?P<path>
         [A-Za-z]:(?:\\[\w.-]{{1,80}}+){{1,30}}(?<!\.)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from math import sqrt
 
 from compaction.context.messages import INJECTED, Message
 from compaction.literals.finder import Kind, literals_of
@@ -11,18 +10,20 @@ from compaction.literals.finder import Kind, literals_of
 # A number that the user gave is a requirement; one in a tool's output is mostly noise.
 _WORTH = {
     "system": (0.0, 0.0, 0.0),
-    "user": (3.0, 3.0, 3.0),
-    "assistant": (2.0, 2.0, 0.2),
-    "tool": (1.0, 0.15, 0.02),
+    "user": (3.0, 5.0, 3.0),
+    "assistant": (2.0, 5.0, 0.2),
+    "tool": (1.0, 0.25, 0.02),
     INJECTED: (0.3, 0.1, 0.0),
 }
 _COLUMNS: dict[Kind, int] = {"identifier": 0, "path": 1, "url": 1}
-_OLDEST = 0.5
+_OLDEST = 1.0
 """The weight of the first message. The newest has one more."""
 _SELDOM_USED_AGAIN = ("Test", "test_", "toolu_", "call_")
 _HASH_VERSION_OR_TICKET = re.compile(r"(?=.*[a-f])[0-9a-f-]{7,}|v\d+\.\d.*|[A-Z]{2,}-\d+")
 _SERIAL = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<![A-Za-z0-9])\d+(?:\.\d+)*")
 _OF_A_SERIES = 6
+_NOBODYS_PATH = re.compile(r"^[ab]/|(?:^|/)(?:\.git|node_modules|__pycache__)/")
+"""A side of a diff, or the inside of a folder that programs fill."""
 
 
 def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind]:
@@ -51,7 +52,7 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
 
     def merit(text: str) -> float:
         seldom = text.startswith(_SELDOM_USED_AGAIN)
-        return scores[text] / sqrt(len(text) + 1) * (0.3 if seldom else 1)
+        return scores[text] / (len(text) + 1) ** 0.8 * (0.3 if seldom else 1)
 
     return {text: kinds[text] for text in sorted(scores, key=merit, reverse=True)}
 
@@ -59,6 +60,8 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
 def _without_listings(found: Iterable[tuple[str, Kind]]) -> Iterator[tuple[str, Kind]]:
     met: dict[str, int] = {}
     for text, kind in found:
+        if kind == "path" and _NOBODYS_PATH.search(text):
+            continue
         series = text if kind == "identifier" else _SERIAL.sub("0", text)
         met[series] = met.get(series, 0) + 1
         if met[series] <= _OF_A_SERIES:

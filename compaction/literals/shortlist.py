@@ -12,9 +12,10 @@ _LABELS: dict[Kind, tuple[str, str]] = {
     "identifier": ("- Identifiers: ", " "),
     "name": ("- Names: ", ", "),
     "number": ("- Numbers and codes: ", " "),
-    "command": ("- Command mentioned: ", "\n- Command mentioned: "),
-    "error": ("- Error mentioned: ", "\n- Error mentioned: "),
+    "command": ("- Commands mentioned: ", " · "),
+    "error": ("- Errors mentioned: ", " · "),
 }
+_REMAINDER = 3
 _WORD = re.compile(f"[{LETTERS}]+")
 
 
@@ -27,7 +28,8 @@ def list_literals(ranked: Mapping[str, Kind], room: float, standing: Container[s
     for text, kind in ranked.items():
         if left < 1:
             break
-        if text in covered:
+        # Few are so short as to fit a remainder, and the rest need not be taken apart.
+        if text in covered or (left < _REMAINDER and _cost(text, kind) > left):
             continue
         inner = _inner(text, kind)
         absorbed = [part for part in inner if part in chosen]

@@ -205,11 +205,10 @@ CHAT_TURNS = (
     Turn("requests", partial(_request, -1, 20), 0.4),
     Turn("rules", partial(_rules, True)),
     Turn("requests", partial(_request, 0, 20), 0.3),
-    Turn("requests", _short_requests, 0.08),
-    Turn("answers", partial(_answer, -1, 160), 0.05),
-    Turn("requests", partial(_request, -1, 160), 0.04),
+    Turn("requests", _short_requests, 0.02),
+    Turn("answers", partial(_answer, -1, 160), 0.025),
     Turn("summaries", _summaries, 0.3),
-    Turn("literals", _nothing, 0.75),
+    Turn("literals", _nothing, 0.9),
     *WORK_TURNS,
 )
 """In a plain chat the names and numbers are most of the substance, so they come early."""

@@ -99,4 +99,4 @@ async def test_a_card_shows_literals_as_code():
         assistant(f"{FILLER * 20} See __init__ and `git log -3`. {FILLER * 20}"),
     ]
     result = await compact(messages, "ledger", options=Options(budget=200))
-    assert result.text.endswith("- Identifiers: `__init__`\n- Command mentioned: `git log -3`")
+    assert result.text.endswith("- Identifiers: `__init__`\n- Commands mentioned: `git log -3`")

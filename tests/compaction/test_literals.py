@@ -44,7 +44,9 @@ def test_finds(text, kind, literal):
     assert [(found.kind, found.text) for found in find_literals(text)] == [(kind, literal)]
 
 
-@pytest.mark.parametrize("text", ["Yes. Either and/or, e.g. this.", "</div>", "  12→x\n13\ty"])
+@pytest.mark.parametrize(
+    "text", ["Yes. Either and/or, e.g. this.", "</div>", "  12→x\n13\ty", r"a\nThe"]
+)
 def test_prose_markup_and_line_numbers_are_not_literals(text):
     assert find_literals(text) == []
 
@@ -91,3 +93,8 @@ def test_a_listing_of_hashes_or_numbered_names_does_not_fill_a_coding_ledger():
     coding = rank(messages, coding=True)
     assert len(coding) == 15
     assert {"parse_header", "utf8_len", "utf16_len"} <= set(coding)
+
+
+def test_a_coding_ledger_lists_no_path_that_nobody_would_open():
+    listing = user("a/shop.py b/shop.py shop.py ./.git/objects/0a/5f node_modules/x/y.js")
+    assert list(rank([listing], coding=True)) == ["shop.py"]
