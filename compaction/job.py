@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from math import floor
+from typing import TYPE_CHECKING
 
 from compaction.context.bridges import bridge
 from compaction.context.messages import INJECTED, Message
@@ -19,6 +20,9 @@ from compaction.options import Options
 from compaction.pins import facts_message, unpinned
 from compaction.result import Record
 from compaction.state.values import State
+
+if TYPE_CHECKING:
+    from compaction.literals.finder import Kind
 
 DEFAULT_SHARE = 0.2
 LEAST_DEFAULT_ROOM = 256
@@ -95,6 +99,13 @@ class Job:
         from compaction.state.reader import read_state
 
         return read_state(self.messages)
+
+    @cached_property
+    def literals(self) -> Sequence[Mapping[str, "Kind"]]:
+        """Of each message. While the job holds them, scoring need not look for them again."""
+        from compaction.literals.finder import literals_of
+
+        return list(map(literals_of, self.messages))
 
     def size(self, indexes: Iterable[int]) -> int:
         return sum(self.sizes[index] for index in indexes)

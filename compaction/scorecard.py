@@ -5,6 +5,7 @@ Only what stands word for word counts, so a fair paraphrase is scored as a loss.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from compaction.context.json_values import Json
 from compaction.context.messages import Message
@@ -113,6 +114,5 @@ def _literals(messages: Sequence[Message]) -> Iterator[Quote]:
     first: dict[str, int] = {}
     for index, message in enumerate(messages):
         if message.role != "system":
-            for text in literals_of(message):
-                first.setdefault(text, index)
+            first |= dict.fromkeys(filterfalse(first.__contains__, literals_of(message)), index)
     return (Quote(text, index) for text, index in first.items())

@@ -44,7 +44,7 @@ class Ledger:
         self._state = job.state
         coding = _is_coding(job)
         self._turns = WORK_TURNS if coding else CHAT_TURNS
-        self._literals = rank(job.messages, coding=coding)
+        self._literals = rank(job.messages, job.literals, coding=coding)
         listed = list_literals(self._literals, job.room, ())
         self._literals_size = unrounded_estimate(f"\n\n{write_sections({'literals': listed})}")
 

@@ -2,8 +2,12 @@
 
 import re
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
+from sys import intern
+from weakref import WeakValueDictionary
 
 from compaction.context.messages import Message
 from compaction.formats.plain_text import full_text
@@ -83,17 +87,18 @@ _ERROR_TAIL = re.compile(
     r"(?:(?!\. [A-Z])[^\n`]){3,120}(?<![\s.,;:])(?![^\s.,;:`])"
 )
 _ERROR_HEAD = re.compile(r"[A-Za-z]+\Z")
+_kind: Callable[[re.Match[str]], Kind] = attrgetter("lastgroup")
 
 
 def find_literals(text: str) -> list[Literal]:
     """In order of position. A command or an error may have other literals inside it."""
-    found = [Literal(text[start:end], kind, start, end) for kind, start, end in _spans(text)]
+    words = ((_kind(match), *match.span()) for match in _WORDS.finditer(text))
+    spans = chain(words, _phrases(text))
+    found = [Literal(text[start:end], kind, start, end) for kind, start, end in spans]
     return sorted(found, key=lambda literal: (literal.start, -literal.end))
 
 
-def _spans(text: str) -> Iterator[tuple[Kind, int, int]]:
-    for match in _WORDS.finditer(text):
-        yield typing.cast(Kind, match.lastgroup), *match.span()
+def _phrases(text: str) -> Iterator[tuple[Kind, int, int]]:
     for kind, pattern in _PHRASES:
         for match in pattern.finditer(text):
             yield kind, *match.span(1)
@@ -102,31 +107,38 @@ def _spans(text: str) -> Iterator[tuple[Kind, int, int]]:
             yield "error", head.start(), match.end()
 
 
+class _Found(dict[str, Kind]):
+    """Unlike a plain dict, it can be held weakly."""
+
+
 class _Index:
     """Remembers each message's literals: baselines are made again after every turn.
 
-    It holds hashes, not messages, and starts afresh when full.
+    It holds hashes, not messages, and when full it lets go of all that nobody else holds.
     """
 
     def __init__(self, capacity: int):
         self._capacity = capacity
         self._weight = 0
-        self._found: dict[int, Mapping[str, Kind]] = {}
+        self._held: list[_Found] = []
+        self._found: WeakValueDictionary[int, _Found] = WeakValueDictionary()
 
     def literals_of(self, message: Message) -> Mapping[str, Kind]:
         key = hash((message.text, message.tool_calls))
         found = self._found.get(key)
         if found is None:
             text = full_text(message)
-            found = {text[start:end]: kind for kind, start, end in _spans(text)}
+            found = _Found({intern(match[0]): _kind(match) for match in _WORDS.finditer(text)})
+            found.update((text[start:end], kind) for kind, start, end in _phrases(text))
             if self._weight > self._capacity:
                 self.clear()
             self._found[key] = found
+            self._held.append(found)
             self._weight += len(found) + 2
         return found
 
     def clear(self) -> None:
-        self._found, self._weight = {}, 0
+        self._held, self._weight = [], 0
 
 
 INDEX = _Index(capacity=150_000)

@@ -1,7 +1,8 @@
 """Which literals of one context no longer stand in another."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from compaction.context.messages import Message
@@ -62,21 +63,26 @@ class Standing:
         if literal in self._found:
             return True
         # It may yet be part of a longer literal, as a file's name is of its path.
-        if not self._words.issuperset(_WORD.findall(literal)):
+        holders = [self._tokens.get(word, ()) for word in _WORD.findall(literal)]
+        if not all(holders):
             return False
-        return stands_in(literal, self._tokens if len(literal.split()) == 1 else self._text)
+        if not holders or len(literal.split()) > 1:
+            return stands_in(literal, self._text)
+        fewest = min(holders, key=len)
+        return stands_in(literal, " ".join(fewest))
 
     @cached_property
     def _text(self) -> str:
         return "\n".join(map(full_text, self._messages))
 
     @cached_property
-    def _tokens(self) -> str:
-        return " ".join(set(self._text.split()))
-
-    @cached_property
-    def _words(self) -> frozenset[str]:
-        return frozenset(_WORD.findall(self._tokens))
+    def _tokens(self) -> Mapping[str, Sequence[str]]:
+        """For each word, the stretches between spaces that hold it."""
+        tokens = defaultdict(list)
+        for token in set(self._text.split()):
+            for word in set(_WORD.findall(token)):
+                tokens[word].append(token)
+        return tokens
 
 
 def _missing(literals: dict[str, Kind], messages: Sequence[Message]) -> dict[str, Kind]:

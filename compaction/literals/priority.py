@@ -1,7 +1,9 @@
 """Which literals a conversation is likeliest to need again, for the room that they take."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from compaction.context.messages import INJECTED, Message
 from compaction.literals.finder import Kind, literals_of
@@ -26,33 +28,43 @@ _NOBODYS_PATH = re.compile(r"^[ab]/|(?:^|/)(?:\.git|node_modules|__pycache__)/")
 """A side of a diff, or the inside of a folder that programs fill."""
 
 
-def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind]:
+def rank(
+    messages: Sequence[Message],
+    literals: Sequence[Mapping[str, Kind]] = (),
+    *,
+    coding: bool = False,
+) -> dict[str, Kind]:
     """Best first: said in many messages, lately, by a person or the assistant, and short.
 
     When `coding`, commands, errors and bare numbers are left out. Those that still matter are in
     the state, with their meaning; in a list they would pass for things to run or to fix. Of
     one message's literals that differ only in a number or a hash, as a listing's do, a few count.
+
+    Pass each message's `literals` if they are at hand.
     """
     scores: dict[str, float] = {}
     kinds: dict[str, Kind] = {}
     tool_words: set[str] = set()
-    for position, message in enumerate(messages, 1):
+    pairs = zip(messages, literals or map(literals_of, messages), strict=True)
+    for position, (message, of_message) in enumerate(pairs, 1):
         recency = _OLDEST + (position / len(messages)) ** 2
         worth = _WORTH[_speaker(message)]
         for call in message.tool_calls:
             if call.name not in tool_words:
                 tool_words |= {call.name, *call.input}
-        found = literals_of(message).items()
+        found = [
+            (text, kind)
+            for text, kind in of_message.items()
+            if kind in _COLUMNS or _is_live(text, kind, message, coding)
+        ]
         for text, kind in _without_listings(found) if coding else found:
-            if message.tool_calls and text in tool_words:
-                continue
-            if kind in _COLUMNS or _is_live(text, kind, message, coding):
+            if not (message.tool_calls and text in tool_words):
                 kinds[text] = kind
                 scores[text] = scores.get(text, 0.0) + worth[_COLUMNS.get(kind, 2)] * recency
 
     def merit(text: str) -> float:
         seldom = text.startswith(_SELDOM_USED_AGAIN)
-        return scores[text] / (len(text) + 1) ** 0.8 * (0.3 if seldom else 1)
+        return scores[text] / math.pow(len(text) + 1, 0.8) * (0.3 if seldom else 1)
 
     return {text: kinds[text] for text in sorted(scores, key=merit, reverse=True)}
 
@@ -60,12 +72,18 @@ def rank(messages: Sequence[Message], *, coding: bool = False) -> dict[str, Kind
 def _without_listings(found: Iterable[tuple[str, Kind]]) -> Iterator[tuple[str, Kind]]:
     met: dict[str, int] = {}
     for text, kind in found:
-        if kind == "path" and _NOBODYS_PATH.search(text):
-            continue
-        series = text if kind == "identifier" else _SERIAL.sub("0", text)
-        met[series] = met.get(series, 0) + 1
-        if met[series] <= _OF_A_SERIES:
+        if kind == "identifier":
             yield text, kind
+        elif series := _series_of(text):
+            met[series] = met.get(series, 0) + 1
+            if met[series] <= _OF_A_SERIES:
+                yield text, kind
+
+
+@lru_cache(maxsize=20_000)
+def _series_of(text: str) -> str:
+    """Empty for what is never worth listing."""
+    return "" if _NOBODYS_PATH.search(text) else _SERIAL.sub("0", text)
 
 
 def _is_live(text: str, kind: Kind, message: Message, coding: bool) -> bool:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from compaction import ToolCall, assistant, lost_literals, system, tool_result, user
-from compaction.literals.finder import find_literals
+from compaction.literals.finder import find_literals, literals_of
 from compaction.literals.loss import mark_lost
 from compaction.literals.priority import rank
 from compaction.scorecard import score
@@ -42,13 +42,14 @@ from tests.support.conversations import texts
 )
 def test_finds(text, kind, literal):
     assert [(found.kind, found.text) for found in find_literals(text)] == [(kind, literal)]
+    assert literals_of(user(text)) == {literal: kind}
 
 
 @pytest.mark.parametrize(
     "text", ["Yes. Either and/or, e.g. this.", "</div>", "  12→x\n13\ty", r"a\nThe"]
 )
 def test_prose_markup_and_line_numbers_are_not_literals(text):
-    assert find_literals(text) == []
+    assert (find_literals(text), literals_of(user(text))) == ([], {})
 
 
 @given(texts | st.text("aA1_/.:` \n$"))
