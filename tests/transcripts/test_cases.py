@@ -17,7 +17,7 @@ def test_cuts_are_spread_over_the_prompts_that_follow_a_long_context():
 
 
 def test_a_tools_own_compaction_is_judged_where_it_happened():
-    summary = Message("user", "You said: Ask 1", origin="source-session")
+    summary = Message("user", "You said:\n- Ask 1", origin="source-session")
     sealed = Entry(Message("user", origin="source-session"), "compaction")
     [(case, after)] = own_compactions(
         [*turns([0, 1]), Entry(summary, "compaction"), *turns([2]), sealed]

@@ -34,7 +34,7 @@ entries = st.one_of(
     ),
 )
 calls = st.builds(
-    Call,
+    lambda **fields: Call(**fields),  # Of a named tuple, hypothesis would draw every field.
     model=st.just(MODEL),
     purpose=st.sampled_from(["reply", "reply", "abandoned", "compaction", "side"]),
     position=st.integers(0, 14),
