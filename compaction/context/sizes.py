@@ -28,9 +28,10 @@ def estimate_message(message: Message) -> int:
     size = MESSAGE_OVERHEAD + estimate_text(message.text)
     for call in message.tool_calls:
         size += MESSAGE_OVERHEAD + estimate_text(call.name) + estimate_text(call.arguments)
-    # Only a caller's own item still holds its images, and only until its text is replaced.
-    if (source := message.source) and source.media and message.text == source.as_read.text:
-        size += IMAGE_TOKENS * source.media
+    if (source := message.source) and source.unseen_tokens:
+        was = source.as_read  # An item that is written anew holds only its text and its calls.
+        if (message.text, message.tool_calls) == (was.text, was.tool_calls):
+            size += source.unseen_tokens
     return size
 
 

@@ -23,6 +23,7 @@ ROLES = ("system", "developer", "user", "assistant")
 PARTS = "content"
 
 _EDITABLE = ("function_call", "custom_tool_call")
+_ARGUMENT_KEYS = ("arguments", "action", "actions", "operation")
 _SPEAKERS: dict[str, Role] = {"user": "user", "assistant": "assistant"}
 
 
@@ -45,15 +46,15 @@ def read(item: Json) -> list[Message]:
     if kind == "reasoning":
         return [Message("assistant", reasoning=content_text(item.get("summary")))]
     if kind.endswith("_call") and string(item.get("call_id")):
-        arguments = item.get("arguments", item.get("action"))
-        if arguments is None:
-            arguments = {"input": item.get("input")}
+        given = (item[key] for key in _ARGUMENT_KEYS if item.get(key) is not None)
+        arguments = next(given, {"input": item.get("input")})
         name = item.get("name") or kind.removesuffix("_call")
         return [assistant("", tool_call(item["call_id"], name, arguments))]
     if kind.endswith("_output"):
         output = item.get("output", item.get("tools"))
         text = content_text(output) or as_text(output or None)
-        return [Message("tool", text, tool_call_id=string(item.get("call_id")))]
+        link = item.get("call_id") or (kind == "local_shell_call_output" and item.get("id"))
+        return [Message("tool", text, tool_call_id=string(link))]
     return []
 
 
@@ -84,7 +85,7 @@ def split(item: Json) -> list[Json]:
 def revise(items: Sequence[Json], message: Message) -> list[Json]:
     """Nothing for a built-in tool, whose items have a fixed shape. Reasoning goes with the ids."""
     linked = [item for item in items if item.get("call_id")]
-    if not all(item["type"].startswith(_EDITABLE) for item in linked):
+    if not linked or not all(item["type"].startswith(_EDITABLE) for item in linked):
         return []
     if message.role == "tool":
         return [*items[:-1], items[-1] | {"call_id": message.tool_call_id, "output": message.text}]

@@ -7,7 +7,9 @@ from typing import Any
 
 from compaction.context.json_values import Json
 from compaction.context.messages import INJECTED, Message
-from compaction.formats.fields import mappings, media_in, paragraphs
+from compaction.context.sizes import IMAGE_TOKENS, estimate_text
+from compaction.context.validity import is_empty
+from compaction.formats.fields import as_text, mappings, media_in, paragraphs
 from compaction.formats.links import Links
 from compaction.formats.records import is_own
 from compaction.formats.registry import FORMATS, Format, format_of
@@ -35,8 +37,8 @@ class Source:
     items: tuple[Json, ...]
     """This message's share of them, as plain JSON."""
     as_read: Message
-    media: int
-    """How many images, files and recordings the items hold."""
+    unseen_tokens: int
+    """An estimate of what the items hold beyond the message's text and calls."""
 
 
 def plain(value: Any) -> Any:
@@ -60,7 +62,7 @@ def read_list(values: Sequence[Any], format: Format | None = None) -> tuple[Form
         given = Given(value, position, len(pieces))
         for piece in pieces:
             message = _read(piece, format)
-            source = Source(format, (given,), (piece,), message, media_in(piece))
+            source = Source(format, (given,), (piece,), message, _unseen_tokens(piece, message))
             read.append(replace(message, source=source))
     links = Links()
     return format, [as_read(_visible(links.link(message))) for message in _joined(read, format)]
@@ -123,6 +125,16 @@ def _read(item: Json, format: Format) -> Message:
     return message
 
 
+def _unseen_tokens(item: Json, message: Message) -> int:
+    """Images and files, and the tools that OpenAI ran itself, such as an MCP server's."""
+    if item.get("type") == "image_generation_call":
+        return IMAGE_TOKENS
+    is_hosted = "role" not in item and item.get("type") not in (None, "reasoning")
+    if is_hosted and is_empty(message):
+        return estimate_text(as_text(item))
+    return IMAGE_TOKENS * media_in(item)
+
+
 def _answers_nothing(message: Message) -> bool:
     return message.role == "tool" and not message.tool_call_id
 
@@ -151,7 +163,7 @@ def _one_source(pieces: Sequence[Message]) -> Source:
         first,
         given=tuple(given for piece in pieces for given in piece.source.given),
         items=tuple(item for piece in pieces for item in piece.source.items),
-        media=sum(piece.source.media for piece in pieces),
+        unseen_tokens=sum(piece.source.unseen_tokens for piece in pieces),
     )
 
 

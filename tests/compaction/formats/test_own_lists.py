@@ -87,7 +87,7 @@ def test_what_only_the_provider_can_read_is_not_taken_for_empty():
         {"role": "user", "content": [{"type": "input_video", "id": "v"}]},
         {"type": "image_generation_call", "id": "g", "result": "iVBO"},
     ]
-    assert compact_sync(items, "recent", options=Options(budget=500)).native == items
+    assert compact_sync(items, "recent", options=Options(budget=5000)).native == items
     assert compact_sync(items, "truncate").native[0] is items[0]
 
 
@@ -113,6 +113,22 @@ def test_images_count_towards_the_budget_until_they_are_masked(step):
     assert result.tokens_before == pytest.approx(8 * 1500, rel=0.05)
     assert 2 * 1500 < result.tokens_after <= 4000
     assert sum("iVBO" in str(item) for item in result.native) == 2
+
+
+def test_the_built_in_tools_of_responses_are_paired_and_sized():
+    text = "word" * 1000
+    items = [
+        {"role": "user", "content": "Mend it."},
+        {"type": "mcp_call", "id": "m", "name": "read", "arguments": "{}", "output": text},
+        {"type": "apply_patch_call", "call_id": "p", "operation": {"path": "a.py", "diff": text}},
+        {"type": "apply_patch_call_output", "call_id": "p", "status": "completed"},
+        {"type": "local_shell_call", "id": "x", "call_id": "s", "action": {"command": ["ls"]}},
+        {"type": "local_shell_call_output", "id": "s", "output": text},
+    ]
+    result = compact_sync(items, "recent", options=Options(budget=9000))
+
+    assert result.native == items
+    assert result.tokens_before == pytest.approx(3000, rel=0.05)
 
 
 def test_a_pin_does_not_part_a_turn_of_results_from_what_else_it_says():
