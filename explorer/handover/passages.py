@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from math import log
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ Original = Message | ToolCall
 
 
 class Passage(NamedTuple):
-    session: "Recorded"
+    session: str
+    title: str
     original: Original
     text: str
     folded: str
@@ -48,18 +50,17 @@ class Recorded:
     @cached_property
     def passages(self) -> list[Passage]:
         """Newest first. Earlier recalls are left out, or each search would find the last one."""
-        return [
-            Passage(self, *piece) for message in reversed(self.messages) for piece in _cut(message)
-        ]
+        cut = (_cut(self.id, self.title, message) for message in reversed(self.messages))
+        return list(chain.from_iterable(cut))
 
 
 @lru_cache(maxsize=20_000)  # A session is read again whenever it grows, mostly unchanged.
-def _cut(message: Message) -> list[tuple[Original, str, str]]:
+def _cut(session: str, title: str, message: Message) -> list[Passage]:
     texts: list[tuple[Original, str]] = [(call, call_text(call)) for call in message.tool_calls]
     if message.role != "system" and not is_bridge(message):
         texts.append((message, full_text(message) if message.role == "tool" else message.text))
     return [
-        (original, piece, piece.casefold())
+        Passage(session, title, original, piece, piece.casefold())
         for original, text in texts
         if not is_recalled(original)
         for piece in parts(text, _PASSAGE_TOKENS)

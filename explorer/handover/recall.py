@@ -81,9 +81,8 @@ def _listing(passages: Sequence[Passage], with_sessions: bool) -> str:
     for passage in passages:
         labels = [_speaker(passage.original), handle_of(passage.original)]
         if with_sessions:
-            session = passage.session
-            labels.append(f"session {native_id(session.id) or session.id}")
-            labels += [shorten(session.title, 60)] if session.title else []
+            labels.append(f"session {native_id(passage.session) or passage.session}")
+            labels += [shorten(passage.title, 60)] if passage.title else []
         blocks.append(f"[{', '.join(labels)}]\n{passage.text.strip()}")
     return "\n\n".join(blocks)
 
