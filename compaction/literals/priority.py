@@ -55,7 +55,7 @@ def rank(
         found = [
             (text, kind)
             for text, kind in of_message.items()
-            if kind in _COLUMNS or _is_live(text, kind, message, coding)
+            if _is_live(text, kind, message, coding)
         ]
         for text, kind in _without_listings(found) if coding else found:
             if not (message.tool_calls and text in tool_words):
@@ -87,8 +87,10 @@ def _series_of(text: str) -> str:
 
 
 def _is_live(text: str, kind: Kind, message: Message, coding: bool) -> bool:
-    if message.origin == INJECTED:
-        return False
+    if message.origin == INJECTED:  # The coding tool lists its skills again in any session.
+        return kind in _COLUMNS and not text.endswith("/SKILL.md")
+    if kind in _COLUMNS:
+        return True
     if coding:
         is_said = kind == "number" and message.role != "tool"
         return is_said and bool(_HASH_VERSION_OR_TICKET.fullmatch(text))

@@ -177,7 +177,7 @@ WORK_TURNS = (
     Turn("plan", partial(_plan, 150), 0.1),
     Turn("choices", _choices, 0.06),
     Turn("rules", partial(_rules, False)),
-    Turn("requests", partial(_requests, 40), 0.1),
+    Turn("requests", partial(_requests, 48), 0.1),
     Turn("summaries", _summaries, 0.75),
     # What it would have to look up.
     Turn("effects", partial(_effects, False), 0.15),

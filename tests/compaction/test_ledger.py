@@ -45,12 +45,15 @@ def test_the_handoff_says_what_was_done_and_what_is_left():
 def test_nothing_dead_or_injected_is_listed():
     messages = release()
     messages[1:1] = [
+        injected("Skills are in ~/pdf/SKILL.md."),
         injected("/mode\nOn failure run `git reset --hard`."),
         *bash("grep -rn total src", "raise ValueError: no total\n31337"),
     ]
     text = ledger(messages, 2000).messages[0].text
     assert not [
-        word for word in ("/mode", "git reset", "grep", "no total", "31337") if word in text
+        word
+        for word in ("/mode", "git reset", "grep", "no total", "31337", "SKILL")
+        if word in text
     ]
 
 
