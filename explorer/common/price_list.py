@@ -38,7 +38,8 @@ def listed_rates(
 
 
 def listed_window(provider: str | None, name: str) -> int | None:
-    """The longest prompt that a model takes."""
+    """The longest prompt that a model takes. A fine-tuned one has its base model's."""
+    name = name.split(":")[1] if name.startswith("ft:") else name
     if (found := _find(provider, name)) is None:
         return None
     maker, model = found

@@ -153,7 +153,9 @@ def provider_ids() -> list[str]:
 
 
 def setting(variable: str) -> str:
-    return os.environ.get(variable, "").strip()
+    # Under an ASCII locale an accent comes as escaped bytes, which suit a path but not a request.
+    given = os.environ.get(variable, "").encode(errors="surrogateescape")
+    return given.decode(errors="replace").strip()
 
 
 def number_setting(variable: str, default: int, minimum: int = 1) -> int:

@@ -11,6 +11,7 @@ from explorer.common.price_list import listed_window
         ("openai", "gpt-5.6-sol", 922_000),
         ("google", "models/gemini-2.5-flash", 1_048_576),
         (None, "claude-sonnet-4-5-20250929", 200_000),
+        ("openai", "ft:gpt-4o-mini-2024-07-18:shop::a1", 128_000),
         ("openai", "no-such-model", None),
         (None, "no-such-model", None),
     ],
