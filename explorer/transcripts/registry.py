@@ -1,5 +1,6 @@
 """Every known tool by name, and which of them wrote a given file."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -71,6 +72,11 @@ def read_file(path: str | Path, skipped: Counter[str] | None = None) -> Transcri
     path, choice = split_choice(Path(path).expanduser().absolute())
     if path.is_dir() and (inside := _conversations_in(path)):
         raise TranscriptError(f"{path} is an unpacked export. Name its {inside[0].name}.")
+    if path.is_dir() and not (path / umwelten.LIVE_SEGMENT).exists():
+        raise TranscriptError(
+            f"{path} is a folder. Name one transcript, or list those in it with "
+            f"`context-explorer sessions list --all --sessions-dir {shlex.quote(str(path))}`."
+        )
     reading = Reading(path / umwelten.LIVE_SEGMENT if path.is_dir() else path)
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise TranscriptError(f"{path} is a pipe or a device. Save the transcript as a file first.")

@@ -16,7 +16,6 @@ from explorer.transcripts.claude_code import reader as claude_code
 from explorer.transcripts.claude_code.session_file import has_inline_subagents
 from explorer.transcripts.registry import files_in, read_file, read_sessions
 from explorer.transcripts.transcript import Entry, Transcript
-from explorer.transcripts.umwelten import LIVE_SEGMENT
 from explorer.usage.session_report import SessionReport
 
 _FANOUT = "fanout.jsonl"
@@ -43,7 +42,7 @@ class Reported:
 
 def is_run_export(path: Path) -> bool:
     if path.is_dir():
-        return (path / _FANOUT).exists() or not (path / LIVE_SEGMENT).exists()
+        return (path / _FANOUT).exists() or not any(files_in(path))
     if path.name == _FANOUT or path.suffix.lower() == ".zip":
         return not zipped_size(path)
     return path.is_file() and {"runId", "fanout"} <= first_record(path).keys()

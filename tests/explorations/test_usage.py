@@ -189,3 +189,12 @@ def test_odd_addresses_and_thin_sessions_break_no_page(get):
         assert get(url, beat=value).status_code == 200
     assert get(f"{urls[0]}/what-if", threshold="many").status_code == 400
     assert "cannot be replayed" in get(f"{urls[2]}/what-if").text
+
+
+def test_a_folder_and_a_filter_that_matches_nothing_are_explained():
+    folder = BilledLog().turn("Find the bug").write().parent
+
+    with pytest.raises(CommandError, match=r"is a folder\. Name one transcript"):
+        run("report", folder)
+    assert "Usage by day (UTC)" in run("sessions", "usage")
+    assert "matches these filters" in run("sessions", "usage", "--source", "codex")

@@ -25,10 +25,10 @@ Children = dict[int | None, list[SourceSession]]
 _WIDE = 150
 _COLUMNS = {
     "Id": 0, "Updated": 60, "Tool": 100, "Project": 120,
-    "Beats": 90, "Calls": _WIDE, "Output": _WIDE, "Full": 70, "Cost": 70, "Title": 0,
+    "Beats": 90, "Tool calls": _WIDE, "Output": _WIDE, "Full": 70, "Cost": 70, "Title": 0,
 }  # fmt: skip
 """Each column, with the least terminal width at which it is shown."""
-_FIGURES = ("Beats", "Calls", "Output", "Full", "Cost")
+_FIGURES = ("Beats", "Tool calls", "Output", "Full", "Cost")
 
 
 def _add_arguments(parser: ArgumentParser) -> None:
@@ -95,7 +95,7 @@ def _cells(session: SourceSession, depth: int, *, wide: bool) -> dict[str, str]:
         "Tool": session.source,
         "Project": one_line(session.project_name, 24 if wide else 12),
         "Beats": number(session.beat_count),
-        "Calls": number(session.tool_calls),
+        "Tool calls": number(session.tool_calls),
         "Output": number(session.output_tokens),
         "Full": percent(session.fullness) if session.fullness else "–",
         "Cost": session.cost.as_rough_dollars if session.cost else "–",

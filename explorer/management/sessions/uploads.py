@@ -28,7 +28,7 @@ def _add(call: Invocation) -> None:
             call.out.note(f"{name} was read in part. {upload.problem}")
         if not call.options.json:
             stored = count(upload.session_count, "session")
-            outcome = f"{stored} added or updated" if upload.session_count else "nothing new"
+            outcome = f"{stored} stored from it" if upload.session_count else "nothing new"
             call.out.text(f"{name}: {outcome} (upload {upload.id}).")
     if call.options.json:
         call.out.json([upload.to_json() for upload in added])

@@ -53,6 +53,8 @@ def _run(call: Invocation) -> None:
         out.document(report.to_csv())
     elif report.total.count:
         _print(out, report)
+    elif report.scope != Scope():
+        out.text("No model call matches these filters. Leave them out to see every one.")
     else:
         out.text(
             "No model calls were found. If your sessions are elsewhere, add --sessions-dir DIR."
