@@ -1,5 +1,7 @@
 """The first ten minutes of someone who has Claude Code sessions, and has never run the app."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -27,6 +29,8 @@ def test_the_start_page_leads_from_their_own_session_to_its_next_steps(provider,
         expect(row).to_contain_text("75% full", timeout=60_000)
         expect(row).to_contain_text("$0.30")
         expect(link(row, "Compact")).to_have_attribute("href", "/explorations/sessions/1/compact")
+        chat = page.get_by_role("region", name="Or start a chat")
+        expect(chat).to_contain_text(re.compile("fan-out model runs probes: .*Fan-out model", re.S))
         assert problems(page) == []
 
         link(row, "Fix the <b>cart</b>").click()
