@@ -183,7 +183,8 @@ class SourceSession(models.Model):
     def cost(self) -> Sum | None:
         """With its sub-agents', once it is stored."""
         usd = self.cost_usd if self.total_cost_usd is None else self.total_cost_usd
-        return None if usd is None else Sum(usd, self.unpriced_calls)
+        is_unknown = not usd and self.unpriced_calls
+        return None if usd is None or is_unknown else Sum(usd, self.unpriced_calls)
 
     def entries(self, start: int = 0, end: int | None = None) -> Iterator[Entry]:
         """`Transcript.entries[start:end]`, for `beats.context_at` and `beats.context_of`."""

@@ -81,6 +81,10 @@ class OverallReport(Report):
     def groups(self) -> list[Totals]:
         return self.grouped(self.by)
 
+    @property
+    def group_count(self) -> int:
+        return len({getattr(cell, self.by) for cell in self._cells})
+
     def daily(self, *, in_dollars: bool) -> dict[date, dict[str, float]]:
         """Each day's cost, or else its input, by tool."""
         column = list(_SUMS).index("cost" if in_dollars else "prompt")

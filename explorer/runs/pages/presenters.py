@@ -60,6 +60,10 @@ class TurnView:
         return self.turn.current_cards()
 
     @property
+    def first_baseline(self) -> Card | None:
+        return next((card for card in self.cards if card.replacement is not None), None)
+
+    @property
     def skipped(self) -> int:
         return sum(card.status == Card.Status.SKIPPED for card in self.cards)
 
