@@ -13,6 +13,7 @@ from explorer.common.threads import on_loop
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages.intake import CHANGED
 from explorer.explorations.sync.background import latest_sync, start_sync
+from explorer.explorations.sync.deletion import DeletionJob, start_deletion
 from explorer.explorations.sync.syncer import sync_file
 from explorer.explorations.sync.uploads import Upload, all_uploads, find_upload, keep
 from explorer.transcripts.base.files import TranscriptError
@@ -52,16 +53,36 @@ def progress(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def listing(request: HttpRequest) -> HttpResponse:
-    return render(request, "explorations/uploads.html", {"uploads": all_uploads()})
+    return _listed(request)
 
 
 @require_POST
 def delete(request: HttpRequest, name: str) -> HttpResponse:
-    find_upload(name).delete()
+    """The other exports are read again for its conversations, so any large upload means a job."""
+    doomed = find_upload(name)
+    if any(each.is_large for each in all_uploads()):
+        on_loop(start_deletion, doomed)
+    else:
+        doomed.delete()
     if "leave" in request.GET:
         return HttpResponseClientRedirect(reverse("explorations:index"))
-    listed = render(request, "explorations/uploads.html", {"uploads": all_uploads()})
-    return trigger_client_event(listed, CHANGED)
+    return _listed(request)
+
+
+def _listed(request: HttpRequest) -> HttpResponse:
+    """It polls while an upload is being deleted. A deletion that failed is told of once."""
+    jobs = DeletionJob.running()
+    going = {job.subject for job in jobs}
+    failures = {name: DeletionJob.note(name) for name in DeletionJob.unfinished().keys() - going}
+    for name in failures:
+        DeletionJob.dismiss(name)
+    shown = {
+        "jobs": jobs,
+        "failures": filter(None, failures.values()),
+        "uploads": [each for each in all_uploads() if each.id not in going],
+    }
+    page = render(request, "explorations/uploads.html", shown)
+    return page if jobs else trigger_client_event(page, CHANGED)
 
 
 def _outcome(

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -36,7 +36,11 @@ class Upload:
 
     @classmethod
     def at(cls, path: Path) -> Self:
-        file, status = SourceFile.objects.get(path=str(path)), path.stat()
+        return cls.of(SourceFile.objects.get(path=str(path)))
+
+    @classmethod
+    def of(cls, file: SourceFile) -> Self:
+        status = Path(file.path).stat()
         added_at = datetime.fromtimestamp(status.st_mtime, UTC)
         return cls(file, status.st_size, added_at, file.sessions.count())
 
@@ -125,8 +129,11 @@ def keep(name: str, chunks: Iterable[bytes]) -> Iterator[Path]:
 def all_uploads() -> list[Upload]:
     """The newest first."""
     files = SourceFile.objects.filter(path__startswith=str(uploads_dir())).order_by("-pk")
-    found = (Path(file.path) for file in files if is_upload(file.path))
-    return [Upload.at(path) for path in found if path.is_file()]
+    found = []
+    for file in (file for file in files if is_upload(file.path)):
+        with suppress(FileNotFoundError):  # It may be being deleted.
+            found.append(Upload.of(file))
+    return found
 
 
 def find_upload(name: str) -> Upload:

@@ -3,12 +3,15 @@ import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from filelock import FileLock
 
 from explorer.explorations.models import SourceSession
 from explorer.explorations.pages import uploads as pages
 from explorer.explorations.sync import uploads
 from explorer.explorations.sync.syncer import sync
+from tests.support.comparisons import press
 from tests.support.exports import chatgpt
+from tests.support.runs import wait_until
 
 pytestmark = pytest.mark.django_db
 
@@ -41,3 +44,16 @@ def test_a_large_file_is_left_to_the_sync_job(client, monkeypatch):
 
     sync()
     assert "Added 2 sessions" in client.post(posted_to(page)).text
+
+
+def test_a_large_upload_is_deleted_after_the_request_is_answered(app, tmp_path):
+    (path := tmp_path / "large.json").write_text(json.dumps([chatgpt("a", "one")]) + " " * 2**21)
+    assert app.run("sessions", "add", path).returncode == 0
+
+    def listed():
+        return app.client.get("/explorations/uploads").text
+
+    with FileLock(app.data_dir / "sync.lock"):
+        assert "Deleting, with 1 session to go" in press(app, posted_to(listed())).text
+    wait_until(lambda: "There are none" in listed())
+    assert not list(app.data_dir.glob("uploads/*"))
