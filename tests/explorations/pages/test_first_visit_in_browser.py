@@ -43,4 +43,5 @@ def test_the_start_page_leads_from_their_own_session_to_its_next_steps(provider,
         expect(page.locator(".question")).to_have_text("Now the tax")
         expect(page.locator(".exchange .prose strong")).to_have_text("19%")
         expect(page.get_by_role("button", name="Fan out")).to_be_visible()
+        expect(page.locator("#stats")).to_contain_text("nothing spent")
         assert problems(page) == []
