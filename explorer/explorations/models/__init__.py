@@ -1,12 +1,9 @@
 """The store of Source Sessions. `sync` writes it; everything else only reads."""
 
+from explorer.explorations.models.rows import BeatRow, CallRow, EntryRow, OverheadRow
 from explorer.explorations.models.sessions import (
     ORDERS,
     RECENT_DAYS,
-    BeatRow,
-    CallRow,
-    EntryRow,
-    OverheadRow,
     SessionFolder,
     SessionQuerySet,
     SourceFile,
