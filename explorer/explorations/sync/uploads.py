@@ -15,7 +15,7 @@ from compaction.context.json_values import Json, known
 from explorer.common.errors import Invalid, NotFound
 from explorer.common.limits import MIB, UPLOAD_BYTES
 from explorer.explorations.lookup import AmbiguousSession, UnknownSession, resolve
-from explorer.explorations.models import SourceFile, SourceSession
+from explorer.explorations.models import SourceFile
 from explorer.explorations.sync.discovery import uploads_dir
 from explorer.explorations.sync.identity import is_upload
 from explorer.explorations.sync.syncer import Problem, Progress, expect_file, forget_file, sync_file
@@ -84,17 +84,8 @@ class Upload:
         )
 
 
-def add_upload(name: str, chunks: Iterable[bytes]) -> list[SourceSession]:
-    """Keeps a file and returns its sessions. If it is refused (TranscriptError), nothing is kept.
-
-    It blocks while any sync is running, so call it from a thread.
-    """
-    with keep(name, chunks) as path:
-        return sync_file(path)
-
-
 def add_file(original: Path, progress: Progress | None = None) -> Upload:
-    """As `add_upload`, for a file on this machine, which stays as it is."""
+    """Keeps a copy of a file and reads it. It waits for any sync, so call it from a thread."""
     if original.is_dir():
         raise TranscriptError("It is a folder. Name a file in it, or add it with --sessions-dir.")
     try:

@@ -18,6 +18,7 @@ from explorer.transcripts.base.files import TranscriptError
 from explorer.transcripts.beats import find_beats
 from explorer.transcripts.registry import read_file
 from tests.support.transcripts import SESSION, ClaudeLog, CodexLog, tool_use, write_lines
+from tests.support.uploads import add_upload
 
 pytestmark = pytest.mark.django_db
 
@@ -257,10 +258,10 @@ def test_a_deleted_run_vanishes(by, django_capture_on_commit_callbacks):
 def test_an_upload_stays_in_its_folder(name, tmp_path):
     content = CodexLog().turn("hi").write(tmp_path / "x").read_bytes()
 
-    (session,) = uploads.add_upload(name, [content])
+    (session,) = add_upload(name, [content])
 
     assert Path(session.path).resolve().parent.parent == uploads_dir().resolve()
-    assert uploads.add_upload("again.jsonl", [content]) == [session]
+    assert add_upload("again.jsonl", [content]) == [session]
     assert sync().files_read == 0
 
 
@@ -271,6 +272,6 @@ def test_a_refused_upload_leaves_nothing(chunks, complaint, monkeypatch):
     monkeypatch.setattr(uploads, "UPLOAD_BYTES", 10)
 
     with pytest.raises(TranscriptError, match=complaint):
-        uploads.add_upload("a.jsonl", chunks)
+        add_upload("a.jsonl", chunks)
 
     assert (list(uploads_dir().iterdir()), sync().problems) == ([], [])

@@ -16,8 +16,9 @@ from explorer.explorations.saved.membership import all_saved, save_in, sessions_
 from explorer.explorations.search.full_text import search
 from explorer.explorations.sync import writer
 from explorer.explorations.sync.syncer import add_folder, sync
-from explorer.explorations.sync.uploads import add_upload, all_uploads, find_upload
+from explorer.explorations.sync.uploads import all_uploads, find_upload
 from tests.support.exports import chatgpt, zipped
+from tests.support.uploads import add_upload
 
 pytestmark = pytest.mark.django_db
 
