@@ -9,6 +9,8 @@ from explorer.common.jobs import Job
 from explorer.common.threads import in_thread
 from explorer.explorations.drafts.store import Draft, Saved, revising
 from explorer.explorations.drafts.versions import LiveContext
+from explorer.runs.engine import actions, turns
+from explorer.runs.models import Run
 
 
 class SummaryJob(Job):
@@ -37,9 +39,17 @@ class SummaryJob(Job):
                 await in_thread(self._keep, saved)
         except EXPLAINED as error:
             self.error = f"{self.strategy.name}: {error}"
+        finally:
+            await self._charge_run(model)
         if not saved and any(usage.cost_usd for usage in model.usages):
             ending = self.error or f"{self.strategy.name} was stopped."
             self.error = f"{ending} It had cost {total_cost(model.usages)}."
+
+    async def _charge_run(self, model: MeteredModel) -> None:
+        if run := await in_thread(Run.objects.listed().filter(id=self.subject).first):
+            costs = turns.costs_of(model.ref, model.usages)
+            last = run.turn_count - 1
+            await actions.charge(run.id, last, "summary for a coding tool", costs)
 
     def _keep(self, saved: Saved) -> None:
         with revising(self._context.subject.session_id) as draft:

@@ -10,6 +10,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from django.db import DatabaseError
 
+from compaction.context.json_values import Json
 from compaction.context.messages import user
 from compaction.context.model import ModelError
 from compaction.formats.records import to_record
@@ -148,6 +149,16 @@ async def switch(
     """As `change`, for a change of the live context. It is refused during an answer."""
     _refuse_while_answering(run_id)
     return await change(function, run_id, *args, **kwargs)
+
+
+async def charge(run_id: str, index: int, purpose: str, costs: Sequence[Json]) -> None:
+    """Add to a turn's overheads the calls that were made for it outside any job of its run."""
+
+    def apply() -> None:
+        turns.add_overhead(run_id, index, purpose, *costs)
+        directory.update(run_id, index)
+
+    await _announced(run_id, apply)
 
 
 async def delete(run_id: str) -> None:

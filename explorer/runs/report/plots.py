@@ -19,7 +19,7 @@ TIMELINE_KEYS = {
     "queued": Segment(0, "faint", "Queued"),
     "annotation": Segment(0, "orange", "Annotation"),
     "baseline": Segment(0, "blue", "Baseline"),
-    "overhead": Segment(0, "violet", "Re-warm"),
+    "overhead": Segment(0, "violet", "Overhead"),
     "failed": Segment(0, "red", "Failed"),
 }
 

@@ -8,7 +8,7 @@ from tests.support.coding_tools import TOOLS
 from tests.support.comparisons import PageRun
 from tests.support.fake_provider import Answer, FakeProvider
 from tests.support.handover import LAST_ANSWER, NEEDLE, RULE, long_log, sent
-from tests.support.runs import Gate
+from tests.support.runs import Gate, wait_until
 from tests.support.server import Server
 from tests.test_accessibility import LOOKS, problems
 
@@ -168,6 +168,11 @@ def test_a_run_s_baseline_goes_on_in_a_tool_as_edited(site, page):
     page.reload()
     button(page.locator("[data-probe=truncate]"), "In a tool…").click()
     page.get_by_role("link", name="compact the live context at a budget").click()
+    page.get_by_text("Have a model write it").click()
+    button(card(page, "through-line-and-facts"), "Write it…").click()
+    button(page, "Write").click()
+    [overhead] = wait_until(lambda: run.get()["turns"][0].get("overheads"))
+    assert overhead["purpose"] == "summary for a coding tool" and overhead["promptTokens"] > 0
     page.get_by_role("radio", name="Recent").check()
     page.get_by_label("Folder").fill(str(site.home))
     button(page, "Continue in pi").click()
