@@ -20,7 +20,7 @@ from explorer.common.errors import Invalid, NotFound, Refusal
 from explorer.common.shell import command_line
 from explorer.handover.archive import archive_path, save_archive
 from explorer.handover.markup import recall_note
-from explorer.handover.translation import portable, translated
+from explorer.handover.translation import portable, translated, work_done
 from explorer.transcripts.base.store import NewSession, Store, new_id
 from explorer.transcripts.stores import STORES, get_store
 from explorer.transcripts.subjects import Subject
@@ -28,6 +28,7 @@ from explorer.transcripts.subjects import Subject
 _TITLE_MARK = "Continued: "
 _TITLE_CHARS = 80
 _MOST_TRIES = 4
+_EARLIER_WORK_TOKENS = 1200
 
 
 def default_tool(subject: Subject) -> str:
@@ -39,8 +40,9 @@ def default_tool(subject: Subject) -> str:
 
 def portable_subject(subject: Subject) -> Subject:
     """The part of it that would go on into a coding tool, sized as it would be there."""
-    messages = portable(subject.messages, subject.source)
-    return replace(subject, messages=messages, tools=(), sizer=Sizer())
+    earlier = work_done(subject.unsummarised, _EARLIER_WORK_TOKENS)
+    messages = portable([*earlier, *subject.messages], subject.source)
+    return replace(subject, messages=messages, unsummarised=(), tools=(), sizer=Sizer())
 
 
 async def compact_for(

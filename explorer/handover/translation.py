@@ -36,13 +36,13 @@ def translated(messages: Sequence[Message], *, same_tool: bool) -> list[Message]
     if same_tool:
         return marked
     end = max((at + 1 for at, message in enumerate(marked) if message.role == "tool"), default=0)
-    return [*_calls_as_text(marked[:end]), *_work_done(marked[:end]), *_calls_as_text(marked[end:])]
+    return [*_calls_as_text(marked[:end]), *work_done(marked[:end]), *_calls_as_text(marked[end:])]
 
 
-def _work_done(messages: Sequence[Message]) -> list[Message]:
+def work_done(messages: Sequence[Message], room: int = _ANY_ROOM) -> list[Message]:
     """What the calls did, as a handoff: a later compaction reads that, but believes no record."""
     work = (at for at, message in enumerate(messages) if message.role != "user")
-    text = fit(read_state(messages, work), _ANY_ROOM, CALLS_TURNS).text()
+    text = fit(read_state(messages, work), room, CALLS_TURNS).text()
     return [Message("user", f"{OPENING}\n\n{text}")] if text else []
 
 

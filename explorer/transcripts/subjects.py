@@ -50,6 +50,8 @@ class Subject:
     model: str = ""
     history: Sequence[Message] = ()
     """All that was ever said in it, on both sides of every compaction."""
+    unsummarised: Sequence[Message] = ()
+    """What its tool compacted away, if the summary is one that only the provider can read."""
 
     @classmethod
     def of_entries(
@@ -58,7 +60,9 @@ class Subject:
         entries = list(entries)
         with invalid_if(ValueError):
             messages = context_at(entries, beat, whole=whole)
-        return cls(title, messages, history=[entry.message for entry in entries])
+        history = [entry.message for entry in entries]
+        end = _sealed_at(entries) if beat is None and not whole else 0
+        return cls(title, messages, history=history, unsummarised=history[:end])
 
     @classmethod
     def of_file(cls, path: str | Path, beat: int | None = None, *, whole: bool = False) -> Self:
@@ -98,6 +102,16 @@ class Subject:
             return await compact(
                 messages, strategy, model=model, options=options, tools=self.tools, sizer=self.sizer
             )
+
+
+def _sealed_at(entries: Sequence[Entry]) -> int:
+    """Where the last compaction is, if it has no summary to read. Otherwise 0."""
+    last = max((at for at, entry in enumerate(entries) if entry.replaces_context), default=0)
+    return (
+        last
+        if last and entries[last].kind == "compaction" and not entries[last].message.text
+        else 0
+    )
 
 
 def compaction_json(result: Compaction, strategy: str) -> Json:

@@ -92,6 +92,18 @@ def test_what_codex_injects_is_left_out_and_its_patches_stay_freeform(project, c
     assert '"custom_tool_call_output"' in written
 
 
+@pytest.mark.parametrize("strategy", ["ledger", "mask-tool-output"])
+def test_work_before_a_sealed_compaction_goes_on(strategy, project, command):
+    log = CodexLog(cwd=str(project)).turn("Release it.")
+    log.item("function_call", call_id="c1", name="exec_command", arguments='{"cmd": "git push"}')
+    log.item("function_call_output", call_id="c1", output="Process exited with code 0")
+    sealed = [{"type": "compaction", "encrypted_content": "sealed"}]
+    log.line("compacted", message="", replacement_history=sealed).turn("Now the docs.").write()
+    path = command("resume", "--to", "pi", "--strategy", strategy, "--json")["path"]
+    [pushed] = read_state(Subject.of_file(path).messages).effects
+    assert (pushed.text, pushed.ending) == ("git push", "ok")
+
+
 def test_a_run_goes_on_without_our_system_prompt(project, command):
     run = new_run(system_prompt="You are the workbench's own assistant.")
     take_turn(run)
