@@ -83,7 +83,7 @@ def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
     is_worth_it = sum(file.size for file in small) >= _WORTH_A_PROCESS and os.cpu_count() != 1
     with ExitStack() as children:
         pipes: dict[str, IO[bytes]] = {}
-        for share in (small[first::_READERS] for first in range(_READERS * is_worth_it)):
+        for share in _shares(small) if is_worth_it else ():
             pipe = children.enter_context(_reader(share))
             pipes |= {file.path: pipe for file in share}
         for file in files:
@@ -92,6 +92,17 @@ def parse_all(files: Sequence[ChangedFile]) -> Generator[Parsed, None, None]:
                 with suppress(EOFError, pickle.UnpicklingError):  # it died; do without it
                     results = pickle.load(pipes[file.path])
             yield from results or _parse(file)
+
+
+def _shares(files: list[ChangedFile]) -> list[list[ChangedFile]]:
+    """Dealt by size, so that neither reader gets ahead and has to wait for the other."""
+    shares: list[list[ChangedFile]] = [[] for _ in range(_READERS)]
+    loads = [0] * _READERS
+    for file in files:
+        lightest = loads.index(min(loads))
+        shares[lightest].append(file)
+        loads[lightest] += file.size
+    return shares
 
 
 @contextmanager
