@@ -96,7 +96,7 @@ class _Folder:
         elif row.kind == "carried":
             self._say(row, "prompt", message.text)
         elif row.kind == "return":
-            self._step(row, "Context brought back", "An earlier context was made live again.")
+            self._step(row, "Context changed", "An earlier or edited context was made live.")
         elif message.role == "assistant":
             if message.reasoning:
                 self._step(row, "Reasoning", message.reasoning)
