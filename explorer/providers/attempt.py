@@ -43,7 +43,9 @@ async def attempt(
                     delivered += 1
                     # A burst is read without ever waiting, which would hold back its first word,
                     # and every other request. A long one gives way more often.
-                    if delivered % (128 if delivered < 1000 else 16) == 1:
+                    if delivered == 1:
+                        await asyncio.sleep(0.001)  # To go out takes several turns of the loop.
+                    elif delivered % (128 if delivered < 1000 else 16) == 0:
                         await asyncio.sleep(0)
                 reader.deltas.clear()
                 if failure:
