@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from sys import intern
+from threading import Lock
 from weakref import WeakValueDictionary
 
 from compaction.context.messages import Message
@@ -122,19 +123,26 @@ class _Index:
         self._weight = 0
         self._held: list[_Found] = []
         self._found: WeakValueDictionary[int, _Found] = WeakValueDictionary()
+        self._looking: dict[int, Lock] = {}
 
     def literals_of(self, message: Message) -> Mapping[str, Kind]:
         key = hash((message.text, message.tool_calls))
-        found = self._found.get(key)
-        if found is None:
-            text = full_text(message)
-            found = _Found({intern(match[0]): _kind(match) for match in _WORDS.finditer(text)})
-            found.update((text[start:end], kind) for kind, start, end in _phrases(text))
-            if self._weight > self._capacity:
-                self.clear()
-            self._found[key] = found
-            self._held.append(found)
-            self._weight += len(found) + 2
+        if (found := self._found.get(key)) is not None:
+            return found
+        # A fan-out's baselines all ask at once, each in a thread. One looks, and the others wait.
+        with self._looking.setdefault(key, Lock()):
+            if (found := self._found.get(key)) is None:
+                found = self._found[key] = self._find(full_text(message))
+        self._looking.pop(key, None)
+        return found
+
+    def _find(self, text: str) -> _Found:
+        found = _Found({intern(match[0]): _kind(match) for match in _WORDS.finditer(text)})
+        found.update((text[start:end], kind) for kind, start, end in _phrases(text))
+        if self._weight > self._capacity:
+            self.clear()
+        self._held.append(found)
+        self._weight += len(found) + 2
         return found
 
     def clear(self) -> None:

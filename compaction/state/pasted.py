@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 
+_END_LINES = 1000
+"""Further than this from both ends of a request, nothing was typed."""
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _WRAPPED = re.compile(r"\n(?<=[^\n]{59}[a-z,]\n) *(?=[a-z]+ )")
 _MARKUP = re.compile(r"\s*(?:[>|#{}<]|//|\[[^ x]|\S+:\d+)|.*(?:--help.? for|for more information)")
@@ -30,6 +32,8 @@ _ORDER = re.compile(
 def own_lines(request: str) -> Iterator[str]:
     """Output lasts until a blank line; another's words go on through lists and indented text."""
     lines = _WRAPPED.sub(" ", _FENCED.sub("\n", request)).rstrip().split("\n")
+    if len(lines) > 2 * _END_LINES:
+        lines[_END_LINES:-_END_LINES] = [""]
     pasted, has_begun, after_blank = "", False, False
     for number, line in enumerate(lines, 1):
         if not line.strip():

@@ -73,6 +73,11 @@ def test_a_rule_is_found_after_what_was_pasted(before):
     assert rules_in(f"{before}Never push to main.") == ("Never push to main.",)
 
 
+def test_rules_are_found_at_both_ends_of_a_huge_paste():
+    rules = ("Never push to main.", "Always run the tests.")
+    assert rules_in("\n".join([rules[0], *["row 17 of 20"] * 5000, rules[1]])) == rules
+
+
 def test_whatever_is_listed_as_a_rule_is_one():
     listed = "## Ground rules\n- Tabs for indents\n- British spelling\n\nSteps:\n- Open the file"
     assert rules_in(listed) == ("Tabs for indents", "British spelling")
