@@ -80,7 +80,7 @@ def main():
             assert f"Added {number:,} sessions" in upload(server, path)
         with measured("`sessions add`"):
             ran = Server(Path(folder, "terminal")).run("sessions", "add", path, timeout=1800)
-            assert f"{number:,} sessions added" in ran.stdout, ran.stderr
+            assert f"{number:,} sessions stored" in ran.stdout, ran.stderr
 
 
 if __name__ == "__main__":
