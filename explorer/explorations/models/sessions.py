@@ -1,11 +1,12 @@
 """Source Sessions, and the files and folders that they are read from."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Self
 
 from django.db import models
+from django.db.models.functions import Cast
 from django.urls import reverse
 from django.utils import timezone
 
@@ -197,18 +198,17 @@ class SourceSession(models.Model):
     def calls(self, *, copies: bool = True) -> list[Call]:
         """`Transcript.calls`. For a total, leave out the copies: another session counts them."""
         stored = OverheadRow.objects.filter(session=self).values_list("preambles", flat=True)
-        preambles = [
-            Preamble(tuple(Part(*part) for part in parts), *marks)
-            for parts, *marks in stored.first() or ()
-        ]
+        preambles = {
+            place: Preamble(tuple(Part(*part) for part in parts), *marks)
+            for place, (parts, *marks) in enumerate(stored.first() or ())
+        }
         rows = self.call_rows.all() if copies else self.call_rows.filter(copy_of=None)
+        # Django's own reading of a time takes as long as all the rest of a call.
+        time = Cast("at", models.TextField())
+        columns = rows.values_list("key", "preamble", time, *CALL_COLUMNS[1:])
         return [
-            Call(
-                id=call_id,
-                preamble=None if preamble is None else preambles[preamble],
-                **dict(zip(CALL_COLUMNS, values, strict=True)),
-            )
-            for call_id, preamble, *values in rows.values_list("key", "preamble", *CALL_COLUMNS)
+            Call._make((key, at and datetime.fromisoformat(f"{at}Z"), *rest, preambles.get(place)))
+            for key, place, at, *rest in columns
         ]
 
     def copied_calls(self) -> set[int]:
