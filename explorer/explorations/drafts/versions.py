@@ -91,8 +91,8 @@ class LiveContext:
         self.tokens = Sizer().total(self.subject.messages)
         self.budgets = _BUDGETS[: max(bisect_left(_BUDGETS, self.tokens), 1) + 1]
         """The slider's stops, up to the first that holds everything."""
-        self._carried = portable_subject(self.subject).messages
-        self._literals = rank(self._carried)
+        self._carried = portable_subject(self.subject)
+        self._literals = rank(self._carried.messages)
         self._made = lru_cache(64)(self._make)
         self._finished = lru_cache(64)(self._finish)
 
@@ -125,7 +125,7 @@ class LiveContext:
     ) -> Saved:
         """Run a strategy, leaving room for the pins, which are added afterwards."""
         room = max(budget - Sizer().total(with_pinned_facts([], pins)), 1)
-        result = await compact_for(self.subject, self.tool, strategy, Options(budget=room), model)
+        result = await compact_for(self._carried, self.tool, strategy, Options(budget=room), model)
         notes = tuple(note for note in result.notes if not note.startswith("Over the budget"))
         name, usage = (str(model.ref), result.usage) if model else ("", None)
         return Saved(result.messages, budget, self.entry_count, notes, name, usage)
@@ -139,7 +139,7 @@ class LiveContext:
         messages = base.messages if base.edit is None else with_summary(base.messages, base.edit)
         messages = with_pinned_facts(messages, (*self.subject.pinned_facts, *pins))
         written = Handover.of(self.subject, messages, self.tool).session.messages
-        scores = Scores.of(score(self._carried, messages), self._literals)
+        scores = Scores.of(score(self._carried.messages, messages), self._literals)
         return Version(strategy, base, messages, Sizer().total(written), scores, rewrite=rewrite)
 
 
