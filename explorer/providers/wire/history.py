@@ -72,10 +72,12 @@ def _paired(messages: Sequence[Message]) -> Iterator[tuple[int, Message]]:
             same = calls == message.tool_calls
             yield position, message if same else replace(message, tool_calls=calls)
             for number, call in enumerate(calls):
-                missing = tool_result(call, "[No result was recorded.]", is_error=True)
-                at, result = results.get((position, number), (position, missing))
-                text = result.text if result.text.strip() else "[No output.]"
-                yield at, tool_result(call, text, is_error=result.is_error)
+                if found := results.get((position, number)):
+                    at, result = found
+                    text = result.text if result.text.strip() else "[No output.]"
+                    yield at, tool_result(call, text, is_error=result.is_error)
+                else:
+                    yield position, tool_result(call, "[No result was recorded.]", is_error=True)
         elif position not in claimed:
             yield position, _as_text(message)
 
