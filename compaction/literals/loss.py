@@ -64,7 +64,7 @@ class Standing:
             return True
         # It may yet be part of a longer literal, as a file's name is of its path.
         if (first := _WORD.search(literal)) and first[0] not in self._tokens:
-            return False
+            return False  # Most lost ones end here, before all their words are looked up.
         holders = [self._tokens.get(word, ()) for word in _WORD.findall(literal)]
         if not all(holders):
             return False

@@ -106,12 +106,10 @@ class Subject:
 
 def _sealed_at(entries: Sequence[Entry]) -> int:
     """Where the last compaction is, if it has no summary to read. Otherwise 0."""
-    last = max((at for at, entry in enumerate(entries) if entry.replaces_context), default=0)
-    return (
-        last
-        if last and entries[last].kind == "compaction" and not entries[last].message.text
-        else 0
-    )
+    for at, entry in reversed(list(enumerate(entries))):
+        if entry.replaces_context:
+            return at if entry.kind == "compaction" and not entry.message.text else 0
+    return 0
 
 
 def compaction_json(result: Compaction, strategy: str) -> Json:

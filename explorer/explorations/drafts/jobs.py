@@ -46,7 +46,8 @@ class SummaryJob(Job):
             self.error = f"{ending} It had cost {total_cost(model.usages)}."
 
     async def _charge_run(self, model: MeteredModel) -> None:
-        if run := await in_thread(Run.objects.listed().filter(id=self.subject).first):
+        run_id = self._context.subject.run_id
+        if run_id and (run := await in_thread(Run.objects.listed().filter(id=run_id).first)):
             costs = turns.costs_of(model.ref, model.usages)
             last = run.turn_count - 1
             await actions.charge(run.id, last, "summary for a coding tool", costs)
